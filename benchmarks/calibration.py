@@ -1,4 +1,4 @@
-"""How many evaluations a calibration needs, beside DFO-LS and SciPy. docs/calibration.md gives the method.
+"""How many evaluations a calibration needs, beside DFO-LS and SciPy. docs/savings.md gives the method.
 
 python benchmarks/calibration.py check --seeds 10       # or tuning, or the names of models, such as ngspice
 python benchmarks/calibration.py tuning --set caution=0.3

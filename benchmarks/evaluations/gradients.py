@@ -4,7 +4,7 @@ python benchmarks/evaluations/gradients.py check --cache peers.jsonl     # or tu
 python benchmarks/evaluations/gradients.py faults                        # with wrong gradients
 python benchmarks/evaluations/gradients.py time
 
-Every tool starts at the centre, so each seed moves the bounds. docs/gradients.md gives the method.
+Every tool starts at the centre, so each seed moves the bounds. docs/savings.md gives the method.
 """
 
 import argparse
