@@ -53,6 +53,7 @@ class Comparison:
         self, trials: Sequence[Trial], scorings: Sequence[Scoring], tolerance: float, settings: dict[str, Any]
     ) -> None:
         self.trials = list(trials)
+        """The values of each method on each problem, for each seed."""
         self.settings = settings
         """Plain data: every contender's options, the problems, the seeds, and what was skipped and why."""
         self.scorings = {scoring.problem.name: scoring for scoring in scorings}
@@ -68,6 +69,7 @@ class Comparison:
         self.rows = _with_corrected_tests(
             [row for name in self.scorings for row in self._rows(name, tolerance)]
         )
+        """The lines of the table, each for one method on one problem."""
 
     def curves(self, problem: str, method: str) -> Array:
         """(seeds, max_evals) the measure after each evaluation; infinite until a value is feasible."""

@@ -35,6 +35,7 @@ class Output:
     tolerance: float | None = None
     """How far from `equals` the value may be."""
     unit: str = ""
+    """A label for the plots. Nothing is converted."""
     target: Any = None
     """The number to match, or the measured curve. NaN or None in a curve is a gap, which is left out."""
     curve: bool = False

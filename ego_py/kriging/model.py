@@ -61,10 +61,12 @@ class KrigingModel(Samples):
 
     @property
     def trend(self) -> str:
+        """The name of the trend."""
         return self.posterior.trend
 
     @property
     def correlation(self) -> str:
+        """The name of the correlation."""
         return self.posterior.correlation.name
 
     @property

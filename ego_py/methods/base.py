@@ -20,14 +20,18 @@ class Task:
     """What a method knows of the problem. It is fixed for a whole study."""
 
     space: Space
+    """The variables and cheap constraints, as a `Space`."""
     n_obj: int = 1
+    """The number of objectives."""
     n_con: int = 0
     """Expensive inequality constraints."""
     n_eq: int = 0
     """Expensive equalities h = 0. After the inequalities, the history has a column h - tolerance for
     each of them, and then a column -h - tolerance for each."""
     batch_size: int = 1
+    """How many points an ask wants by default."""
     max_evals: int | None = None
+    """The budget, if there is one."""
     noisy: bool | None = None
     """What the user said of noise; None leaves it to the method."""
     outputs: Outputs | None = None
@@ -36,6 +40,7 @@ class Task:
 
     @property
     def constrained(self) -> bool:
+        """Whether there is any expensive constraint."""
         return self.n_con + self.n_eq > 0
 
 
@@ -44,7 +49,9 @@ class Step:
     """What a method is given when it is asked for points."""
 
     task: Task
+    """The problem, as a `Task`."""
     history: History
+    """The runs so far, as a `History`."""
     count: int
     """How many points are wanted."""
     rng: np.random.Generator

@@ -63,7 +63,7 @@ class History:
     u: Array
     """(n, d) points with a value for every objective and constraint; rows may repeat."""
     objectives: Array
-    """(n, n_obj)"""
+    """(n, n_obj) the values of the objectives."""
     constraints: Array
     """(n, c), met when <= 0. An equality is two columns: see `Task.n_eq`."""
     allowed: Mask

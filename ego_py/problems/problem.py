@@ -17,8 +17,11 @@ class Problem:
     bounds: Any
     max_evals: int
     n_obj: int = 1
+    """How many objectives `fun` returns."""
     n_con: int = 0
+    """How many constraints follow them."""
     batch_size: int = 1
+    """How many points a method chooses at a time."""
     optimum: float | None = None
     """The best feasible value, with one objective."""
     front: Array | None = None

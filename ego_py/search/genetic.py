@@ -97,6 +97,7 @@ class GeneticSearch:
 
     @property
     def done(self) -> bool:
+        """Whether the last generation has been scored."""
         return self.generation >= self._generations
 
     @property

@@ -31,7 +31,7 @@ class Mixture:
 class Vectorized:
     """Marks a cheap constraint that checks many designs in one call, which is faster.
 
-    A constraint function that takes m points, as `ask` returns them, and returns (m,) or (m, c) values.
+    The function takes m points, as `ask` returns them, and returns (m,) or (m, c) values.
     """
 
     function: Callable[[Any], Any]

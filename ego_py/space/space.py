@@ -49,6 +49,7 @@ class Space:
         self.variables = self.declared
         """The same, but a Choice also has the labels of earlier runs, after its own. Rows index these."""
         self.names = tuple(self.variables)
+        """The names of the variables."""
         self.constraints = Constraints(cheap_constraints, self.variables)
         self.has_constraints = bool(self.constraints)
         self._spans = self.declared

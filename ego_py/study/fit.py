@@ -53,6 +53,7 @@ class Fit:
         rows, residuals = residuals_of(observations)
         (best,) = np.flatnonzero(observations.ids[rows] == run_id)
         self.names = self._space.names
+        """The names of the parameters."""
         self.curves = {o.name: observations.curves[o.name][rows[best]].copy() for o in self._fitted}
         """The simulated values of each curve, by its name."""
         self.curve = np.concatenate(list(self.curves.values()))

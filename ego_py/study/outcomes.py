@@ -32,8 +32,11 @@ class Evaluation:
     """
 
     y: Any = None
+    """The outputs, as `fun` would return them."""
     extras: Mapping[str, Any] = field(default_factory=dict)
+    """Anything else to keep with the run, by name."""
     failure: str | None = None
+    """Why the run failed; None if it did not."""
     seconds: float | None = None
     """How long it took. `minimize` measures that when it is not given."""
     sd: Any = None

@@ -46,14 +46,16 @@ class Result:
         self, state: State, method: Method, journal: Path | None, model: Model | None = None
     ) -> None:
         self._state, self._method, self._model, self._stop = state, method, model, stop_of(state)
-        self.space, self.outputs, self.seed = state.space, state.outputs, state.events.seed
+        self.space, self.outputs = state.space, state.outputs
+        self.seed = state.events.seed
+        """The seed that was given or drawn. With it, the study can be repeated."""
         self.method = state.settings.method
         self.max_evals = state.settings.max_evals
         self.journal = journal
         """The file in which the study is kept, if any."""
         self.stop_reason = self._stop[0] if self._stop else None
-        """ "max_evals", "target", "stall", "max_time", "used_up", "all_failed", "outage", "accuracy",
-        "callback", "interrupted" or "error"; None while the study can go on."""
+        """Why the study stopped: "max_evals", "target", "stall", "max_time", "used_up", "all_failed",
+        "outage", "accuracy", "callback", "interrupted" or "error". It is None while the study can go on."""
         self.nfev = state.nfev
         """Evaluations, failed ones included and those of `x0` not."""
         self.fidelities = state.fidelities
@@ -80,7 +82,7 @@ class Result:
 
     @cached_property
     def share(self) -> Any:
-        """Of the parts made to `x`, which meet every limit under the declared `scatter`; NaN without one."""
+        """The share of parts made to `x` that meet every limit, under `scatter`; NaN without one."""
         is_known = self._state.settings.scatter and self._state.has_model
         shares = np.array([self._judged.parts(i).share if is_known else np.nan for i in self._best.tolist()])
         return shares if self.outputs.n_obj > 1 else self._per_objective(shares[:, None])

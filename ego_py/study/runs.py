@@ -47,6 +47,7 @@ class Runs:
     outputs: Outputs
     fidelities: Fidelities
     id: NDArray[np.int64]
+    """The number of each run, counted from 1."""
     rows: Array
     """(n, variables) the designs as numbers, a Choice as the index of its label."""
     y: Array
@@ -58,6 +59,7 @@ class Runs:
     reason: list[str]
     """Why a run failed or was withdrawn."""
     extras: list[dict[str, Any]]
+    """What else each run gave, such as its folder."""
     origin: NDArray[np.str_]
     """ "earlier" (x0), "told" (never asked for), "baseline", "design", "model", "fill" (space-filling),
     "repeat" (a replicate, under noise) or "check" (a repeat that tests for an outage)."""

@@ -47,6 +47,7 @@ class TableRuns:
     y: Array
     """(n, outputs) their results, with None for one that was not measured."""
     failed: Any
+    """The points whose run has failed."""
     pending: Any
     """The points whose result is not in yet."""
     notes: tuple[str, ...] = ()

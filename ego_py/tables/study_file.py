@@ -77,6 +77,7 @@ class StudyFile:
     command: Command | None
     """None if the file has no `[command]`, as for job scripts."""
     arguments: dict[str, Any]
+    """The keyword arguments for `minimize`."""
     notes: tuple[str, ...] = ()
     """On how the earlier runs were read."""
 
