@@ -1,4 +1,4 @@
-"""Each place where the port departs from its sources, in both languages. docs/migration.md lists them."""
+"""Each place where the port departs from its sources, in both languages. docs/function-map.md lists them."""
 
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""The text of a journal: one JSON object a line, numbered and with a checksum. See docs/journal.md."""
+"""The text of a journal: one JSON object a line, numbered and with a checksum. See docs/journal-file.md."""
 
 import json
 import math

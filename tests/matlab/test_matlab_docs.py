@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import ego_py
 
@@ -20,7 +21,6 @@ dmodel = struct('regr', @sin, 'corr', @cos, 'theta', 2, 'beta', beta, ...
 """
 # What the page takes its reader to have.
 MODELS = """
-function y = gearbox(x), y = x.width * x.teeth + strcmp(x.metal, 'steel'); end
 function y = simulate(x), y = sum((x - 0.3).^2, 2); end
 lb = [0 0]; ub = [1 1];
 X = egopy.latin_hypercube(8, 2, 'rng', 1); y = simulate(X);
@@ -38,9 +38,9 @@ def test_the_migration_guide_moves_a_dace_model_both_ways(octave):
     np.testing.assert_allclose(ego_py.kriging_predict(model, [[0], [1], [3]])[0], [1, 0, 2], atol=1e-9)
 
 
-def test_the_matlab_page_and_the_readme_run(octave):
+def test_the_matlab_guide_and_its_reference_run(octave):
     # The block that sets up is left out, as the package is on the path already.
-    code = [block for block in blocks("README.md") + blocks("docs/matlab.md") if "egopy.install" not in block]
+    code = [block for block in blocks("docs/matlab.md") + blocks("docs/egopy.md") if "install" not in block]
     code = [f"X0 = X; y0 = y;\n{block}X = X0; y = y0;" for block in code]
     assert "warning" not in octave.run("\n".join([MODELS, *code]), "python")
 
@@ -53,7 +53,12 @@ def test_the_code_of_the_page_on_gradients_runs(octave):
     octave.run("\n".join([*blocks("docs/gradients.md"), "assert(fval, -sqrt(5), 1e-3);"]))
 
 
+@pytest.mark.needs("gnuplot")
 def test_the_tutorial_gives_the_design_that_its_page_names(octave):
     model, *steps = blocks("docs/tutorial.md")
-    octave.run("\n".join([model, *steps, "assert(abs(mass - 136.5) < 1 && out.feasible);"]))
+    checks = [
+        "assert(abs(mass - 136.5) < 1 && out.feasible);",
+        "assert(numel(findobj(gca, 'type', 'line')) == 2);",
+    ]
+    octave.run("\n".join([model, "set(0, 'defaultfigurevisible', 'off');", *steps, *checks]))
     assert "temperature" in (octave.folder / "heat_sink.html").read_text(encoding="utf-8")

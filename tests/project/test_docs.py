@@ -62,3 +62,9 @@ def test_the_reference_has_every_public_name_once():
         f"{module}.{name}" for module in modules for name in modules[module] if name not in ego_py.__all__
     ]
     assert sorted(listed) == sorted(ego_py.__all__ + others)
+
+
+def test_every_example_is_linked_whole():
+    """A link to one file of a folder would download it without the files that it needs."""
+    links = {link for page in PAGES for link in re.findall(r"\]\(\.\./examples/([^)]+)\)", read(page))}
+    assert links == {path.name for path in ROOT.glob("examples/[a-z]*")}
