@@ -57,7 +57,7 @@ def table_of(sheet: Sheet, wanted: Sequence[str], decimal: str | None = None) ->
         raise ValueError(f"{sheet.source} is empty")
     layout = Layout(separator=sheet.separator, transposed=_runs_across(sheet, wanted))
     if layout.transposed:
-        sheet = Sheet.of(f"{sheet.source} (transposed)", zip_longest(*sheet.rows.values(), fillvalue=""))
+        sheet = sheet.transposed()
     named = _with_one_header_row(_with_parameter_names(sheet), wanted)
     top, header, rows = _split_header(named, wanted)
     above = [_STATED.fullmatch(as_text(sheet.cell(top - 1, i))) for i in range(len(header))]
@@ -67,7 +67,8 @@ def table_of(sheet: Sheet, wanted: Sequence[str], decimal: str | None = None) ->
         cells = [row[i] if i < len(row) else "" for row in rows.values()]
         if name or any(cell != "" for cell in cells):
             stated = str(match.lastgroup) if (match := above[i]) else ""
-            column = Column(name or f"column {i + 1}", cells, bool(name), i, stated)
+            struck = frozenset(row for row in rows if (row, i) in sheet.struck and sheet.cell(row, i) != "")
+            column = Column(name or f"column {i + 1}", cells, bool(name), i, stated, struck=struck)
             columns.append(_with_workbook_details(column, sheet, top, list(rows)))
     head = [
         sheet.rows[number] for number in ((top - 1, top) if any(above) else (top,)) if number in sheet.rows

@@ -76,6 +76,7 @@ def is_list_of_candidates(table: Table, setup: Setup) -> bool:
 
 
 def without_struck_out(table: Table) -> Table:
+    table = table.select(~_struck_through(table), "struck through", warn=True)
     table = table.select(~_has_status(table, _STRUCK_OUT), "withdrawn or cancelled")
     if INCLUSION in table.names:
         table = table.select((cell != "Excl" for cell in table[INCLUSION].cells), "marked Excl")
@@ -87,6 +88,7 @@ def runs_of(table: Table, space: Space, setup: Setup) -> TableRuns:
     table = _complete_rows(table, space.declared, setup)
     choices = {name: variable for name, variable in space.declared.items() if isinstance(variable, Choice)}
     for name, choice in choices.items():
+        table.refuse_struck(table[name])
         table = _rows_with_labels(table, name, choice)
     x = np.column_stack(
         [label_places(table[n], choices[n]) if n in choices else table.numbers(table[n]) for n in space.names]
@@ -191,6 +193,18 @@ def _on_derived(table: Table, setup: Setup) -> Iterator[str]:
         if (is_off := np.abs(Expression(text, values)(values) - written) > rounding).any():
             rows = listed(compress(table.row_numbers, is_off), most=8)
             yield f"Warning: {name} is not {text} in row {rows}. Check the row, or the column's role."
+
+
+def _struck_through(table: Table) -> Mask:
+    """The rows with a line through every number. The first column may count the runs, and be left clear."""
+    struck = np.array([np.isin(table.row_numbers, list(column.struck)) for column in table.columns])
+    if not struck.any():
+        return np.zeros(len(table.row_numbers), dtype=bool)
+    numbers = np.array([[value is not None for value in column.amounts] for column in table.columns])
+    rows, counts = (struck.sum(axis=0) > 1) & (struck | ~numbers)[1:].all(axis=0), numbers.sum(axis=0)
+    # Where only such rows have results, the line may tick off the runs that are done.
+    is_checklist = counts[~rows].max(initial=0) < counts[rows].min(initial=counts.max())
+    return np.asarray(rows & ~is_checklist)
 
 
 def _has_status(table: Table, statuses: Any) -> Mask:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any
 
 from ego_py.tables.cells import Cell, as_cell
@@ -21,6 +22,8 @@ class Sheet:
     formats: dict[tuple[int, int], str] = field(default_factory=dict)
     """A workbook's number formats, by row and by column from 0."""
     formulas: dict[tuple[int, int], str] = field(default_factory=dict)
+    struck: set[tuple[int, int]] = field(default_factory=set)
+    """The cells that are struck through."""
 
     @classmethod
     def of(cls, source: str, rows: Iterable[Iterable[Any]], *, first: int = 1, **more: Any) -> "Sheet":
@@ -33,6 +36,13 @@ class Sheet:
             if len(filled) > MAX_ROWS or size > MAX_CELLS:
                 raise ValueError(f"{source} is past the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells")
         return cls(source, filled, **more)
+
+    def transposed(self) -> "Sheet":
+        places = {number: place for place, number in enumerate(self.rows)}
+        struck = {(column + 1, places[row]) for row, column in self.struck if row in places}
+        return Sheet.of(
+            f"{self.source} (transposed)", zip_longest(*self.rows.values(), fillvalue=""), struck=struck
+        )
 
     def cell(self, row: int, column: int) -> Cell:
         cells = self.rows.get(row, [])

@@ -32,6 +32,8 @@ class Column:
     number_format: str = ""
     formula: tuple[int, str] | None = None
     """The last row that has a formula and its text, if most cells are worked out from other cells."""
+    struck: frozenset[int] = frozenset()
+    """The rows of the sheet in which its entry is struck through."""
 
     @cached_property
     def amounts(self) -> list[Amount | None]:
@@ -128,6 +130,7 @@ class Table:
         `censored` is for results: "<0.1" is then read as 0.1.
         """
         self.require_values(column)
+        self.refuse_struck(column)
         values = np.full(len(column.cells), np.nan)
         for row in np.flatnonzero(column.filled).tolist():
             cell, value = column.cells[row], column.amounts[row]
@@ -147,6 +150,13 @@ class Table:
             if isinstance(cell, str) and cell.startswith("="):
                 advice = "Open the file in Excel or LibreOffice, and save it from there."
                 raise self.fault(column, row, f"the formula {cell:.60} has no stored value. {advice}")
+
+    def refuse_struck(self, column: Column) -> None:
+        """Such an entry may be wrong, or only ticked off."""
+        if rows := column.struck.intersection(self.row_numbers):
+            row = self.row_numbers.index(min(rows))
+            advice = "If it counts, remove the line. If it does not, empty the cell or delete the row."
+            raise self.fault(column, row, f"{as_text(column.cells[row])!r} is struck through. {advice}")
 
     def rough_numbers(self, column: Column) -> Array:
         """For judging what a column is: NaN for any text, and never refused."""

@@ -17,8 +17,8 @@ from ego_py.tables.sheets import Sheet
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
-_Detail = tuple[str, int, int, str, str]
-"""A cell's sheet, row (from 1), column (from 0), number format and formula."""
+_Detail = tuple[str, int, int, str, str, bool]
+"""A cell's sheet, row (from 1), column (from 0), number format and formula, and if it is struck through."""
 _QUOTED = re.compile(r'"[^"]*"|\\.')
 _REFERENCE = re.compile(
     r"(?<![\w.])(?:(?:'(?P<quoted>[^']+)'|(?P<sheet>\w+))!)?"
@@ -27,6 +27,7 @@ _REFERENCE = re.compile(
 _TESTS_FOR_BLANKS = re.compile(r'[=>]\s*""|ISBLANK|ISNUMBER|COUNT')
 _LARGEST_RANGE = 100
 """A larger range is a table to look things up in, not the measurements of one run."""
+_MOST_COLUMNS = 16_384
 
 
 def read_workbook(path: Path) -> list[Sheet]:
@@ -96,7 +97,14 @@ def _xlsx_details(data: bytes) -> Iterator[_Detail]:
         # An empty cell's format counts too: it says that a column which has no runs yet is in percent.
         for cell in (cell for row in sheet.iter_rows() for cell in row if cell.number_format):
             formula = getattr(cell.value, "text", cell.value) if cell.data_type == "f" else ""
-            yield sheet.title, cell.row, cell.column - 1, cell.number_format, str(formula)
+            yield (
+                sheet.title,
+                cell.row,
+                cell.column - 1,
+                cell.number_format,
+                str(formula),
+                bool(cell.font.strike),
+            )
 
 
 def _xls_details(data: bytes) -> Iterator[_Detail]:
@@ -107,15 +115,27 @@ def _xls_details(data: bytes) -> Iterator[_Detail]:
         for row in range(sheet.nrows):
             for column, cell in enumerate(sheet.row(row)):
                 if cell.ctype != xlrd.XL_CELL_EMPTY:
-                    number_format = book.format_map[book.xf_list[cell.xf_index].format_key].format_str
-                    yield sheet.name, row + 1, column, number_format, ""
+                    style = book.xf_list[cell.xf_index]
+                    number_format = book.format_map[style.format_key].format_str
+                    is_struck = bool(book.font_list[style.font_index].struck_out)
+                    yield sheet.name, row + 1, column, number_format, "", is_struck
 
 
 def _ods_details(data: bytes) -> Iterator[_Detail]:
-    table, office = (f"{{urn:oasis:names:tc:opendocument:xmlns:{part}:1.0}}" for part in ("table", "office"))
+    table, office, style = (
+        f"{{urn:oasis:names:tc:opendocument:xmlns:{part}:1.0}}" for part in ("table", "office", "style")
+    )
     content = ElementTree.fromstring(zipfile.ZipFile(io.BytesIO(data)).read("content.xml"))
+    striking = {
+        each.get(f"{style}name")
+        for each in content.iter(f"{style}style")
+        if any(part.get(f"{style}text-line-through-style", "none") != "none" for part in each)
+    }
     for sheet in content.iter(f"{table}table"):
-        top = 1
+        top, column_styles = 1, dict[int, str | None]()
+        for column in sheet.iter(f"{table}table-column"):
+            for _ in range(min(int(column.get(f"{table}number-columns-repeated", 1)), _MOST_COLUMNS)):
+                column_styles[len(column_styles)] = column.get(f"{table}default-cell-style-name")
         for row in sheet.iter(f"{table}table-row"):
             left, height = 0, int(row.get(f"{table}number-rows-repeated", 1))
             for cell in row:
@@ -124,14 +144,11 @@ def _ods_details(data: bytes) -> Iterator[_Detail]:
                 # of:=SUM([.A1:.B1];[$Raw.C1]) is =SUM(A1:B1,Raw!C1).
                 formula = re.sub(r"\[\$?([^.\]]+)\.", r"\1!", cell.get(f"{table}formula", ""))
                 formula = re.sub(r"^\w+:|\[\.|\]|(?<=:)\.", "", formula).replace(";", ",")
-                for i in range(height * width if number_format or formula else 0):
-                    yield (
-                        sheet.get(f"{table}name", ""),
-                        top + i // width,
-                        left + i % width,
-                        number_format,
-                        formula,
-                    )
+                own_style = cell.get(f"{table}style-name") or row.get(f"{table}default-cell-style-name")
+                for i in range(height * width if number_format or formula or (striking and len(cell)) else 0):
+                    place = top + i // width, left + i % width
+                    is_struck = (own_style or column_styles.get(place[1])) in striking
+                    yield sheet.get(f"{table}name", ""), *place, number_format, formula, is_struck
                 left += width
             top += height
 
@@ -139,11 +156,14 @@ def _ods_details(data: bytes) -> Iterator[_Detail]:
 def _with_details(sheets: dict[str, Sheet], details: Iterator[_Detail]) -> dict[str, Sheet]:
     formats: dict[str, dict[tuple[int, int], str]] = defaultdict(dict)
     formulas: dict[str, dict[tuple[int, int], str]] = defaultdict(dict)
+    struck: dict[str, set[tuple[int, int]]] = defaultdict(set)
     last_rows = {name: max(sheet.rows, default=0) for name, sheet in sheets.items()}
-    for name, row, column, number_format, formula in details:
+    for name, row, column, number_format, formula, is_struck in details:
         if name not in sheets or row > last_rows[name] + 1:
             continue
         cells = sheets[name].rows.get(row, [])
+        if is_struck:
+            struck[name].add((row, column))
         if formula:
             cells += [""] * (column + 1 - len(cells))
             formulas[name][row, column] = formula
@@ -153,7 +173,10 @@ def _with_details(sheets: dict[str, Sheet], details: Iterator[_Detail]) -> dict[
                 "", number_format
             ):
                 cells[column] = Percent.of_fraction(value)
-    return {name: replace(s, formats=formats[name], formulas=formulas[name]) for name, s in sheets.items()}
+    return {
+        name: replace(sheet, formats=formats[name], formulas=formulas[name], struck=struck[name])
+        for name, sheet in sheets.items()
+    }
 
 
 def _settle_formulas(sheets: dict[str, Sheet]) -> None:

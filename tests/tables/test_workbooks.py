@@ -6,6 +6,7 @@ from html import unescape
 
 import openpyxl
 import pytest
+from openpyxl.styles import Font
 
 from ego_py import read_runs, suggest
 
@@ -13,7 +14,7 @@ BOUNDS = {"Oven": (0, 200)}
 OPTIONS = {"maximize": "Yield", "inputs": "Oven,Ethanol", "n": 2, "quiet": True}
 
 
-def workbook(path, rows, formats=(), stored=None):
+def workbook(path, rows, formats=(), stored=None, struck=()):
     """`stored` has the value that a spreadsheet would have kept for each formula, by cell."""
     book = openpyxl.Workbook()
     for row in rows:
@@ -21,6 +22,8 @@ def workbook(path, rows, formats=(), stored=None):
     for letter, number_format in dict(formats).items():
         for cell in book.active[letter][1:]:
             cell.number_format = number_format
+    for cell in (cell for cells in struck for row in book.active[cells] for cell in row):
+        cell.font = Font(strike=True)
     book.save(path)
     with zipfile.ZipFile(path) as file:
         parts = {name: file.read(name).decode() for name in file.namelist()}
@@ -84,9 +87,10 @@ def test_percent_cells_are_in_percent_with_every_digit(tmp_path):
     assert (runs.x, runs.y.tolist()) == ([{"Oven": 7}], [[12.3456, 5]])
 
 
-def test_percent_cells_of_an_ods_file(tmp_path):
+def test_percent_and_struck_cells_of_an_ods_file(tmp_path):
     spaces = " ".join(
-        f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text")
+        f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"'
+        for n in ("office", "table", "text", "style")
     )
     head = "".join(
         f'<table:table-cell office:value-type="string"><text:p>{n}</text:p></table:table-cell>'
@@ -94,16 +98,47 @@ def test_percent_cells_of_an_ods_file(tmp_path):
     )
     percent = 'office:value-type="percentage" office:value="0.07"'
     cells = f'<table:table-cell table:number-columns-repeated="2" {percent}/>'
-    rows = "".join(f"<table:table-row>{row}</table:table-row>" for row in (head, cells))
+    struck = cells.replace("/>", ' table:style-name="line"><text:p>7%</text:p></table:table-cell>')
+    rows = "".join(f"<table:table-row>{row}</table:table-row>" for row in (head, cells, struck))
+    line = '<style:text-properties style:text-line-through-style="solid"/>'
+    styles = f'<style:style style:name="line">{line}</style:style>'
     with zipfile.ZipFile(tmp_path / "runs.ods", "w") as file:
         file.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         file.writestr("META-INF/manifest.xml", "<manifest/>")
         file.writestr(
             "content.xml",
-            f'<office:body {spaces}><table:table table:name="a">{rows}</table:table></office:body>',
+            f'<office:body {spaces}>{styles}<table:table table:name="a">{rows}</table:table></office:body>',
         )
     runs = read_runs(tmp_path / "runs.ods", BOUNDS, "y")
     assert (runs.x, runs.y.tolist()) == ([{"Oven": 7}], [[7]])
+
+
+RUNS = [
+    ["Run", "Oven", "Lot", "y", "Notes"],
+    [1, 10, "a", 4, "old"],
+    [2, 900, "b", 99, "slip"],
+    [3, 30, "b", 6],
+]
+
+
+@pytest.mark.parametrize("cells", ["A3:E3", "B3:D3"])
+def test_a_row_that_is_struck_through_is_no_run(cells, tmp_path):
+    path = workbook(tmp_path / "runs.xlsx", RUNS, struck=[cells, "E2:E2"])
+    found = suggest(path, maximize="y", inputs="Oven,Lot", quiet=True)
+    assert "Warning: Skipped row 3: struck through." in found.notes
+    assert (found.variables["Oven"].high, found.advice.result.fun) == (30, 6)
+    across = workbook(tmp_path / "across.xlsx", zip(*RUNS, strict=False), struck=["C1:C4"])
+    assert read_runs(across, BOUNDS, "y").y.tolist() == [[4], [6]]
+
+
+@pytest.mark.parametrize(
+    ("cells", "place"),
+    [("D3:D3", "3, column 'y'"), ("C3:C3", "3, column 'Lot'"), ("A3:B3", "3, column 'Oven'"), ("A2:E4", "2")],
+)
+def test_a_line_that_may_only_tick_off_an_entry_is_asked_about(cells, place, tmp_path):
+    path = workbook(tmp_path / "runs.xlsx", [*RUNS, [4, 40, "a"]], struck=[cells])
+    with pytest.raises(ValueError, match=f"row {place}.* is struck through"):
+        suggest(path, maximize="y", inputs="Oven,Lot", quiet=True)
 
 
 def test_a_workbook_and_its_csv_give_the_same_runs(extraction, coating, save):
