@@ -6,6 +6,7 @@ import numpy as np
 
 from ego_py.arrays import Array, as_floats
 from ego_py.definition.outputs import Outputs
+from ego_py.matlab.wire import is_empty
 
 
 def read_blocks(blocks: dict[str, tuple[Any, int | None]], outputs: Outputs) -> Any:
@@ -19,7 +20,7 @@ def read_blocks(blocks: dict[str, tuple[Any, int | None]], outputs: Outputs) -> 
     for name, (block, count) in blocks.items():
         if count is None:
             return _rows(block, len(outputs.jac), d, name)
-        given = _rows(block, count, d, name) if _is_given(block) else [None] * count
+        given = [None] * count if is_empty(block) else _rows(block, count, d, name)
         rows += [given] if isinstance(given, dict) else list(given)
     return {name: row for name, row in zip(outputs.returned, rows, strict=False) if name in outputs.jac}
 
@@ -42,15 +43,11 @@ def told_gradients(jac: Any, count: int, outputs: Outputs) -> Any:
     return told if count > 1 else told[0]
 
 
-def _is_given(block: Any) -> bool:
-    return block is not None and np.size(block) > 0
-
-
 def _rows(block: Any, count: int, d: int, name: str) -> Any:
     """(count, d). A struct is by name, and needs no turning."""
     if isinstance(block, dict):
         return block
-    if not _is_given(block):
+    if is_empty(block):
         return {}
     matrix: Array = np.atleast_2d(as_floats(block, name, finite=False))
     is_vector = min(count, d) == 1 and matrix.size == count * d == max(matrix.shape)

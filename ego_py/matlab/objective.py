@@ -37,7 +37,7 @@ class MFunction:
         "matlab" or "octave"; by default as `open_engine` chooses.
     nargout
         2 for a function that returns its constraints as a second output, 3 with ``bayesopt``'s user data too.
-        A function that has several outputs needs this, so 1 says that the others are not to be used.
+        A function with several outputs or with ``varargout`` needs this; 1 says to use only the first.
     jac
         True if the second output holds the gradients, as for ``fmincon``: a column for each output.
     """
@@ -109,8 +109,11 @@ class MFunction:
             offered = engine.call("nargout", self.path.stem).item()
             if 0 <= offered < (self.nargout or 1):
                 raise EngineError(f"it has {offered:g} outputs, but {self.nargout or 1} are needed")
-            if offered > 1 and self.nargout is None:
-                raise EngineError("it has a second output: pass nargout=2 if that holds constraints, else 1")
+            if offered != 1 and self.nargout is None:
+                has = "has" if offered > 1 else "may have"
+                raise EngineError(
+                    f"it {has} a second output: pass nargout=2 if that holds constraints, else 1"
+                )
         except EngineError as error:
             _close(engine)
             raise ValueError(f"{self.path} cannot be the objective: {error}") from None

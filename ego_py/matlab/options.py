@@ -8,6 +8,7 @@ import numpy as np
 from ego_py.arrays import Array, Mask, as_vector
 from ego_py.definition.arguments import ARGUMENTS
 from ego_py.matlab.outcomes import with_gaps
+from ego_py.matlab.wire import is_empty
 from ego_py.messages import nearest_hint
 from ego_py.space import Space, Vectorized
 
@@ -46,7 +47,7 @@ def given_options(options: Mapping[str, Any], known: Iterable[str] | None) -> di
             raise ValueError(f"there is no option {name!r}; egopy.minimize has {_KNOWN_AS[name.lower()]}")
         if name.lower() not in names:
             raise ValueError(f"there is no option {name!r}; {nearest_hint(name, names.values())}")
-    return {names[name.lower()]: value for name, value in options.items() if not _is_empty(value)}
+    return {names[name.lower()]: value for name, value in options.items() if not is_empty(value)}
 
 
 def study_arguments(variables: list[Any], options: Mapping[str, Any]) -> dict[str, Any]:
@@ -93,7 +94,7 @@ def _with_earlier_runs(arguments: dict[str, Any], space: Space) -> dict[str, Any
     """`x0` may be surrogateopt's InitialPoints: a struct of X and, if they are known, Fval and Ineq."""
     x0, y0 = arguments.get("x0"), with_gaps(arguments.get("y0"))
     if isinstance(x0, dict) and "X" in x0 and "X" not in space.names:
-        results = {name: value for name, value in x0.items() if name != "X" and not _is_empty(value)}
+        results = {name: value for name, value in x0.items() if name != "X" and not is_empty(value)}
         if results and y0 is not None:
             raise ValueError("x0 has results of its own, so there can be no y0")
         x0, y0 = x0["X"], results or y0
@@ -103,12 +104,8 @@ def _with_earlier_runs(arguments: dict[str, Any], space: Space) -> dict[str, Any
 def _level(level: Any) -> Any:
     """[] is no cost, and a value that was not measured."""
     if isinstance(level, dict):
-        return {key: with_gaps(value) for key, value in level.items() if not _is_empty(value)}
-    return None if _is_empty(level) else level
-
-
-def _is_empty(value: Any) -> bool:
-    return value.size == 0 if isinstance(value, np.ndarray) else value in ("", [])
+        return {key: with_gaps(value) for key, value in level.items() if not is_empty(value)}
+    return None if is_empty(level) else level
 
 
 def _as_list(value: Any) -> list[Any]:

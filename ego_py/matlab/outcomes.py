@@ -17,6 +17,7 @@ import numpy as np
 from ego_py.arrays import as_floats
 from ego_py.definition.outputs import Outputs
 from ego_py.matlab.gradients import read_blocks
+from ego_py.matlab.wire import is_empty
 from ego_py.study import Evaluation
 
 _PARTS = ("Fval", "Ineq", "Eq")
@@ -51,6 +52,12 @@ class Outcome:
 
     def n_con(self, declared_equalities: int) -> int:
         return len(self.constraints) - (declared_equalities if self.n_eq is None else self.n_eq)
+
+    def may_hold_gradients(self, d: int) -> bool:
+        """Whether fmincon's ``[f, g, H]`` in d variables would look like bayesopt's ``[f, g, data]``."""
+        is_pair = isinstance(self.values, list) and self.n_eq is None and not self.gave_up
+        has_data = not isinstance(self.extras.get("user_data", 0.0), np.ndarray | float)
+        return is_pair and not has_data and len(self.constraints) == d * len(self.values)
 
     def evaluation(self, outputs: Outputs | None = None) -> Evaluation:
         """`outputs` are those of the study, where they are known."""
@@ -103,17 +110,17 @@ def with_gaps(y: Any) -> Any:
     if isinstance(y, dict):
         return dict(zip(y, with_gaps(list(y.values())), strict=True))
     if isinstance(y, list):
-        return [None if _is_nothing(entry) else with_gaps(entry) for entry in y]
+        return [None if is_empty(entry) else with_gaps(entry) for entry in y]
     return y
 
 
 def _outcome(first: Any, second: Any = None, data: Any = None, *, seconds: float | None) -> Outcome:
-    extras = {} if _is_nothing(data) else {"user_data": data}
+    extras = {} if is_empty(data) else {"user_data": data}
     if isinstance(first, dict) and "egopy_fault" in first:
         raise ValueError(first["egopy_fault"])
-    if has_parts(first) and _is_nothing(first.get("Ineq")) and isinstance(second, np.ndarray | float | bool):
+    if has_parts(first) and is_empty(first.get("Ineq")) and isinstance(second, np.ndarray | float | bool):
         first, second = first | {"Ineq": second}, None
-    if not _is_nothing(second) and (isinstance(first, dict) or isinstance(second, dict | str)):
+    if not is_empty(second) and (isinstance(first, dict) or isinstance(second, dict | str)):
         extras, second = extras | {"second_output": second}, None
     if not isinstance(first, dict):
         values, constraints = _numbers(first, "the first output"), _numbers(second, "the second output")
@@ -141,10 +148,6 @@ def _of_fmincon(f: Any, g: Any, c: Any, ceq: Any, gc: Any, gceq: Any, *, seconds
     gradients: dict[str, Any] = {name: (g, len(outcome.values))}
     gradients |= {"gc": (gc, len(inequalities)), "gceq": (gceq, len(equalities))}
     return replace(outcome, constraints=inequalities + equalities, n_eq=len(equalities), gradients=gradients)
-
-
-def _is_nothing(value: Any) -> bool:
-    return value.size == 0 if isinstance(value, np.ndarray) else value is None or value == []
 
 
 def _numbers(value: Any, name: str) -> list[Any]:

@@ -262,7 +262,7 @@ class Study:
 
     def _follow(self, outcomes: list[Outcome]) -> None:
         """Bring the study in line with what these results show of the problem."""
-        results = [outcome for outcome in outcomes if not outcome.gave_up]
+        results = [outcome for outcome in outcomes if not (outcome.gave_up or self._is_ambiguous(outcome))]
         outputs = self._optimizer.outputs
         found = max((outcome.n_con(outputs.n_eq) for outcome in results), default=0)
         if self._counts_constraints and found > outputs.n_con:
@@ -274,6 +274,13 @@ class Study:
             history = self._optimizer.result().history
             if ids := [run.id for run in history if run.status == "ok" and "Fval" in run.extras]:
                 self._writer.withdraw(run_id=ids, reason="fun returned no Fval")
+
+    def _is_ambiguous(self, outcome: Outcome) -> bool:
+        """Whether a second output may hold constraints or gradients, and nothing has said which."""
+        optimizer, outputs, space = self._optimizer, self._optimizer.outputs, self._optimizer.space
+        is_open = self._counts_constraints and not (outputs.n_con or outputs.jac or optimizer.has_succeeded)
+        is_smooth = space.named and not space.categorical.any()
+        return is_open and is_smooth and outcome.may_hold_gradients(len(space.names))
 
     def _evaluations(self, outcomes: list[Outcome]) -> list[Evaluation]:
         self._follow(outcomes)
@@ -297,6 +304,14 @@ class Study:
     def _store(self, run_id: int, outcome: Outcome) -> str:
         """Returns why the run must stop, if it must."""
         optimizer = self._writer
+        if self._is_ambiguous(outcome):
+            fault = (
+                "the second output of fun has a number for each variable. If those are constraints, give "
+                f"'n_con', {len(outcome.constraints)}. If they are the gradient, give 'jac', true"
+            )
+            # As a pair, it can be read in either way.
+            pair = replace(outcome.evaluation(), y=[outcome.values, outcome.constraints])
+            return fault if optimizer.keep_unread(run_id, pair, fault) else ""
         try:
             evaluation = optimizer.read(self._evaluation(outcome), "what fun returns")
         except ValueError as error:

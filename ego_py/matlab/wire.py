@@ -101,3 +101,8 @@ class _Reader:
 
     def _text(self, length: int) -> str:
         return self._take(length).astype(np.uint8).tobytes().decode(errors="replace")
+
+
+def is_empty(value: Any) -> bool:
+    """As MATLAB's ``isempty``, for a decoded value. None stands for one that was not given."""
+    return value.size == 0 if isinstance(value, np.ndarray) else value is None or value in ("", [])

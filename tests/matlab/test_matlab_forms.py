@@ -23,6 +23,21 @@ def test_a_second_output_is_used_or_asked_about(octave):
         assert(out.history.y(:, 2), 0.5 - out.history.x(:, 1));""")
 
 
+def test_a_gradient_of_named_variables_is_not_taken_for_constraints(octave):
+    octave.run(f"""{START}
+        function [f, g] = sloped(v), f = v.a^2 + v.b; g = [2 * v.a; 1]; end
+        for answer = {{{{'jac', true}}, {{'n_con', 2}}}}
+            go = @(varargin) egopy.minimize(@sloped, struct('a', [0 1], 'b', [0 1]), 'max_evals', 1, ...
+                                            'journal', answer{{1}}{{1}}, varargin{{:}});
+            raises(go, 'egopy:badOutputs', 'gradient');
+            [~, ~, first] = egopy.last_run();
+            [~, ~, out] = go(answer{{1}}{{:}});
+            assert({{first.history.status, out.history.status}}, {{{{'unread'}}, {{'ok'}}}});
+            x = out.history.x; y = [x.a^2 + x.b, 2 * x.a, 1];
+            assert(out.history.y, y(1:1 + 2 * strcmp(answer{{1}}{{1}}, 'n_con')));
+        end""")
+
+
 def test_a_cheap_constraint_may_be_empty_complex_or_of_mixed_classes(octave):
     octave.run(f"""{START}
         function c = mixed(x), c = 0.4; if x(2) > 0.7, c = int8(-1); end, end

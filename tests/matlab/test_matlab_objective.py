@@ -72,8 +72,9 @@ def test_what_cannot_run_is_refused_at_once(write, tmp_path, monkeypatch):
         MFunction(tmp_path / "missing.m")
     with pytest.raises(ValueError, match="cannot be the objective"):
         MFunction(write("broken", "function y = broken(x)\ny = (x;\nend\n"), engine="octave")
-    with pytest.raises(ValueError, match="nargout=2 if that holds constraints"):
-        MFunction(write("pair", "function [f, g] = pair(x)\nend\n"), engine="octave")
+    for outputs in ("[f, g]", "varargout"):
+        with pytest.raises(ValueError, match="nargout=2 if that holds constraints"):
+            MFunction(write("pair", f"function {outputs} = pair(x)\nend\n"), engine="octave")
 
 
 @pytest.mark.parametrize("error", [None, InterruptedError()])

@@ -16,8 +16,7 @@ defaults = struct('display', 'iter', 'callback', {{}}, 'vectorized', false, 'wor
 run.fun = as_handle(fun, 'fun');
 run = checked(run);
 [run.pool, run.workers] = pool_for(run);
-source = egopy.internal.describe_handle(run.fun);
-sources = {source};
+sources = {egopy.internal.describe_handle(run.fun)};
 if ~isempty(run.nonlcon)
     run.nonlcon = as_handle(run.nonlcon, 'nonlcon');
     sources{2} = egopy.internal.describe_handle(run.nonlcon);
@@ -34,10 +33,11 @@ if isempty(about.max_evals)
 end
 run.batch_size = about.batch_size;
 run.takes_level = takes_level(run.fun, about.levels_to_run);
+offered = cellfun(@(source) egopy.internal.call('count_outputs', {source}), sources, 'UniformOutput', false);
 if about.jac || ~isempty(run.nonlcon)
-    run = egopy.internal.as_for_fmincon(run, about);
+    run = egopy.internal.as_for_fmincon(run, about, offered);
 elseif isempty(run.nargout)
-    run.nargout = outputs_to_take(egopy.internal.call('count_outputs', {source}), about);
+    run.nargout = outputs_to_take(offered{1}, about);
 end
 end
 
@@ -126,11 +126,11 @@ end
 end
 
 function count = outputs_to_take(offered, about)
+require(~isempty(offered) || ~(about.constrained || about.counts_constraints), ...
+        ['The source of fun does not show how many outputs it has. Give ''nargout'', 2 if it returns ', ...
+         'constraints as a second output, 3 if it returns user data too, and 1 otherwise.']);
 % With named variables a second output holds constraints, as for BAYESOPT.
 if about.constrained || (about.named && about.counts_constraints)
-    require(~isempty(offered), ['The source of fun does not show how many outputs it has. Give ', ...
-                                '''nargout'', 2 if it returns constraints as a second output, 3 if it ', ...
-                                'returns user data too, and 1 otherwise.']);
     count = max(1, min(offered, 3));
 elseif isempty(offered) || offered < 2
     count = 1;

@@ -156,9 +156,11 @@ varargout = varargout(1:nargout);
 end
 
 function hidden_outputs_are_asked_about()
-run = @(varargin) egopy.internal.checks.quiet_run(@any_number, 'n_con', 1, 'max_evals', 1, varargin{:});
-egopy.internal.checks.raises(run, 'egopy:badInput', '''nargout'', 2');
-assert(numel(getfield(run('nargout', 2), 'y')) == 2);
+run = @(varargin) egopy.internal.checks.quiet_run(@any_number, 'max_evals', 1, varargin{:});
+for declared = {{}, {'n_con', 1}}
+    egopy.internal.checks.raises(@() run(declared{1}{:}), 'egopy:badInput', '''nargout'', 2');
+    assert(numel(getfield(run(declared{1}{:}, 'nargout', 2), 'y')) == 2);
+end
 end
 
 function s = with_gaps(x)
