@@ -54,8 +54,7 @@ class CommandRuns:
         self._check_not_edited()
         values = self.inputs.values(point)
         try:
-            steps = self.inputs.steps(values)
-            self.inputs.filled_files(values)
+            steps, texts = self.inputs.steps(values), self.inputs.filled_files(values)
         except ValueError as error:
             return Evaluation(failure=str(error))
         for folder in self.folders.attempts(run_id):
@@ -65,7 +64,7 @@ class CommandRuns:
                 if adopt and self._adopt(folder, run_id, values):
                     break
             else:
-                self.inputs.write(values, folder)
+                self.inputs.write(values, texts, folder)
                 job = {
                     "study": self.folders.study,
                     "run": run_id,

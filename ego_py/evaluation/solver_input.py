@@ -72,7 +72,8 @@ class SolverInput:
         values = self._with_derived(values)
         return {name: template.fill(values) for name, template in self._files.items()}
 
-    def write(self, values: Mapping[str, Any], folder: Path) -> None:
+    def write(self, values: Mapping[str, Any], texts: Mapping[str, str], folder: Path) -> None:
+        """`texts` are the `filled_files` of these values."""
         for name, source in self._command.files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             if source.is_dir():
@@ -80,7 +81,7 @@ class SolverInput:
             else:
                 shutil.copy(source, folder / name)
         (folder / INPUTS).write_text(json.dumps(self._with_derived(values)), encoding="utf-8")
-        for name, text in self.filled_files(values).items():
+        for name, text in texts.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(text.encode(errors="surrogateescape"))
         for name in self._command.reader.files:

@@ -172,9 +172,7 @@ class Optimizer:
         new_study = State(definition, Events(settings=settings))
         self._method = make_method(method, options, new_study.task)
         # Bad arguments must not leave a file behind. An existing study may know labels that are now dropped.
-        if is_path and not resumes:
-            for _, runs, label in earlier:
-                read_earlier(new_study, runs, label)
+        read = [None if resumes else read_earlier(new_study, runs, label) for _, runs, label in earlier]
         if journal is None or journal is False:
             journal = MemoryJournal(automatic=journal is None)
         journal = journal if isinstance(journal, Journal | MemoryJournal) else Journal(journal)
@@ -186,10 +184,11 @@ class Optimizer:
             if not journal.shared:
                 self.reoffer()
             self._teller = Teller(self._state)
-            for level, runs, label in earlier:
-                self._commit_results(
-                    *earlier_records(self._state, *read_earlier(self._state, runs, label), level)
-                )
+            for (level, runs, label), table in zip(earlier, read, strict=True):
+                rows, evaluations = table or read_earlier(self._state, runs, label)
+                # Here the curves of another fidelity are known too.
+                require_equal_curves(self._state, evaluations)
+                self._commit_results(*earlier_records(self._state, rows, evaluations, level))
         except BaseException:
             journal.close()
             raise

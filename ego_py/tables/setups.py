@@ -11,17 +11,20 @@ from ego_py.arrays import as_floats
 from ego_py.space.variables import Variable, describe_variable, read_bounds
 from ego_py.tables.files import read_text
 from ego_py.tables.layout import READING_KEYS
-from ego_py.tables.names import not_among
-from ego_py.tables.toml import parse_toml
+from ego_py.tables.toml import Keys, checked, parse_toml
 
 _HEADING = "What `ego-py suggest` knows about the table beside this file. You can edit it."
-_AT_TOP = {"batch_size": int, "method": str, "constraints": list}
-_IN_TABLE = {
-    **dict.fromkeys(("failed", "derived", "replicates", "sd", "ranges", "where"), dict),
-    "pick": bool,
-    "out": str,
+_AT_TOP: Keys = {
+    **dict.fromkeys(("variables", "outputs", "table", "earlier_runs"), (dict,)),
+    "batch_size": (int, float),
+    "method": (str,),
+    "constraints": (list,),
 }
-_KINDS = {int: "a whole number", str: "text", bool: "true or false", list: "a list", dict: "a table"}
+_IN_TABLE: Keys = {
+    **dict.fromkeys(("failed", "derived", "replicates", "sd", "ranges", "where"), (dict,)),
+    "pick": (bool,),
+    "out": (str,),
+}
 _OF_A_STUDY = ("max_evals", "workers", "journal", "command")
 """With these the file is also a study for `ego-py run`. They are kept, and not used here."""
 
@@ -104,10 +107,9 @@ def load_setup(table: Path) -> Setup | None:
 
 
 def _from_plain(top: dict[str, Any], table: Path) -> Setup:
-    sections = dict.fromkeys(("variables", "outputs", "table", "earlier_runs"), dict)
-    top = _checked({key: top[key] for key in top if key not in _OF_A_STUDY}, _AT_TOP | sections)
-    roles = _checked(top.pop("table", {}), _IN_TABLE | {"ignore": list, "conditions": list})
-    reading = _checked(top.pop("earlier_runs", {}), dict.fromkeys(("file", *READING_KEYS), str))
+    top = checked({key: top[key] for key in top if key not in _OF_A_STUDY}, _AT_TOP)
+    roles = checked(top.pop("table", {}), {**_IN_TABLE, "ignore": (list,), "conditions": (list,)})
+    reading = checked(top.pop("earlier_runs", {}), dict.fromkeys(("file", *READING_KEYS), (str,)))
     outputs = top.pop("outputs", {})
     for name, ends in roles.get("ranges", {}).items():
         if len(ends := as_floats(ends, f"the range of {name!r}").ravel()) != 2 or ends[0] >= ends[1]:
@@ -131,15 +133,6 @@ def _from_plain(top: dict[str, Any], table: Path) -> Setup:
         **top,
         **roles,
     )
-
-
-def _checked(section: dict[str, Any], kinds: Mapping[str, type]) -> dict[str, Any]:
-    for key, value in section.items():
-        if key not in kinds:
-            raise ValueError(f"unknown key {key!r}; {not_among(key, kinds)}")
-        if not isinstance(value, kinds[key]):
-            raise ValueError(f"{key} must be {_KINDS[kinds[key]]}, got {value!r:.80}")
-    return section
 
 
 def save_setup(setup: Setup, table: Path, *, afresh: bool) -> list[str]:

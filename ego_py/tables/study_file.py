@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -25,14 +25,13 @@ from ego_py.tables.measurements import MEASUREMENT_KEYS, read_measurements
 from ego_py.tables.names import folded, not_among
 from ego_py.tables.runs import read_runs
 from ego_py.tables.study_levels import read_levels
-from ego_py.tables.toml import BACKSLASH_HINT, parse_toml
+from ego_py.tables.toml import BACKSLASH_HINT, Keys, checked, parse_toml
 
 _NUMBER = (int, float)
-_Keys = Mapping[str, tuple[type, ...]]
 # The file gives these by way of [variables], [outputs], [command], constraints and earlier_runs.
 _GIVEN_OTHERWISE = {"bounds", "cheap_constraints", "x0", "y0", "fingerprint", "maximize", "eq_tolerance"}
 _COUNTS = {"n_obj", "n_con", "n_eq"}
-_STUDY: _Keys = {
+_STUDY: Keys = {
     **{key: kinds for key, kinds in ARGUMENTS.items() if key not in _GIVEN_OTHERWISE | _COUNTS},
     # `ego-py suggest` keeps the roles of a table's columns under [table].
     **dict.fromkeys(("variables", "outputs", "command", "table"), (dict,)),
@@ -41,7 +40,7 @@ _STUDY: _Keys = {
     "journal": (str,),
     "workers": _NUMBER,
 }
-_COMMAND: _Keys = {
+_COMMAND: Keys = {
     "run": (list,),
     **dict.fromkeys(("templates", "files"), (list, dict, str)),
     **dict.fromkeys(("stdin", "result_file", "folder"), (str,)),
@@ -50,14 +49,7 @@ _COMMAND: _Keys = {
     "keep": (str, list),
     "timeout": _NUMBER,
 }
-_EARLIER_RUNS: _Keys = dict.fromkeys(("file", *READING_KEYS), (str,))
-_KINDS = {
-    int: "a number, without quotes",
-    str: "text in quotes",
-    bool: "true or false, without quotes",
-    dict: "a table",
-    list: 'a list, such as ["a", "b"]',
-}
+_EARLIER_RUNS: Keys = dict.fromkeys(("file", *READING_KEYS), (str,))
 _OTHER_WORDS = {
     "budget": "max_evals",
     "bounds": "variables",
@@ -156,16 +148,7 @@ def _texts(value: Any, key: str) -> Iterator[tuple[str, str]]:
             yield from _texts(entry, key if key == "table" else name)
 
 
-def _checked(table: dict[str, Any], keys: _Keys, where: str) -> dict[str, Any]:
-    for key, value in table.items():
-        if key not in keys:
-            raise ValueError(f"unknown key {key!r}{where}; {_key_hint(key, keys)}")
-        if type(value) not in keys[key]:
-            raise ValueError(f"{key}{where} must be {_KINDS[keys[key][0]]}, got {value!r:.80}")
-    return table
-
-
-def _key_hint(key: str, keys: _Keys) -> str:
+def _key_hint(key: str, keys: Keys) -> str:
     if key in _STUDY and keys is not _STUDY:
         return "move it to the top of the file, above the first [section]"
     if key in _COMMAND and keys is _STUDY:
@@ -173,6 +156,9 @@ def _key_hint(key: str, keys: _Keys) -> str:
     if key in (*RULE_KEYS, "patterns", "read") and keys is _COMMAND:
         return "say in each output, under [outputs], where it is read"
     return not_among(_OTHER_WORDS.get(key, key), keys)
+
+
+_checked = partial(checked, hint=_key_hint)
 
 
 def _journal(settings: dict[str, Any], path: Path) -> Path:

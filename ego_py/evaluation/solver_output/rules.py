@@ -43,17 +43,7 @@ class OutputRule:
 
     def read(self, text: Text, is_curve: bool, at: Any = None, counted: Any = True) -> Reading:
         """A curve is the whole column, or every match; with `along`, its values at the abscissae `at`."""
-        values: Iterator[tuple[float, Any]]
-        if self.column is not None:
-            heading = f" under {self.after!r}" if self.after else ""
-            values = column_values(text, self.column, self.after, any_heading=self.reduce in _EXTREMES)
-            if_none = f"no table{heading} has a row with column {self.column!r}"
-        else:
-            only_last = self.reduce in (None, "last") and not is_curve
-            values = matched_values(text, self.pattern or "", only_last=only_last)
-            if_none = f"nothing matches the pattern '{self.pattern}'"
-        if (first := next(values, None)) is None:
-            raise ValueError(if_none)
+        first, values = self._found(text, only_last=self.reduce in (None, "last") and not is_curve)
         if not is_curve:
             return _reduced(first, values, self.reduce)
         if self.along is not None:
@@ -66,17 +56,29 @@ class OutputRule:
 
     def read_gradient(self, text: Text, variables: Sequence[str]) -> Reading:
         """By name if each value's line names another variable, and otherwise as a list."""
-        reading = self.read(text, is_curve=True)
-        if self.column is None:
-            found: Iterator[tuple[float, Any]] = matched_values(text, self.pattern or "", only_last=False)
-        else:
-            found = column_values(text, self.column, self.after)
+        first, rest = self._found(text, only_last=False)
+        values, places = zip(first, *islice(rest, MAX_CURVE_VALUES), strict=True)
+        reading = Reading(list(values), _line(first[1]), f"first of {len(values)}")
         is_name = re.compile(rf"(?<![\w.])(?:{'|'.join(map(re.escape, variables))})(?![\w.])")
-        labels = [is_name.findall(_line(place).text) for _, place in islice(found, len(variables) + 1)]
+        labels = [is_name.findall(_line(place).text) for place in places[: len(variables) + 1]]
         names = [label[0] for label in labels if len(label) == 1]
         if len(set(names)) < len(reading.value):
             return reading
         return reading._replace(value=dict(zip(names, reading.value, strict=True)))
+
+    def _found(self, text: Text, *, only_last: bool) -> tuple[tuple[float, Any], Iterator[tuple[float, Any]]]:
+        """The first value and the others, each with its place."""
+        values: Iterator[tuple[float, Any]]
+        if self.column is not None:
+            heading = f" under {self.after!r}" if self.after else ""
+            values = column_values(text, self.column, self.after, any_heading=self.reduce in _EXTREMES)
+            if_none = f"no table{heading} has a row with column {self.column!r}"
+        else:
+            values = matched_values(text, self.pattern or "", only_last=only_last)
+            if_none = f"nothing matches the pattern '{self.pattern}'"
+        if (first := next(values, None)) is None:
+            raise ValueError(if_none)
+        return first, values
 
 
 RULE_KEYS = tuple(field.name for field in fields(OutputRule))
