@@ -21,7 +21,9 @@ default_role = "py:obj"
 # A docstring gives a type in words, such as "(low, high)", which is no reference.
 suppress_warnings = ["ref.python"]
 autodoc_typehints = "none"
-autodoc_member_order = "bysource"
+autodoc_preserve_defaults = True
+# Only dashes are typeset, since quotes must stay as a user types them.
+smartquotes_action = "D"
 # Parameters that share a description stay together.
 napoleon_use_param = False
 napoleon_google_docstring = False
@@ -39,17 +41,16 @@ html_css_files = ["manual.css"]
 html_show_sourcelink = html_show_copyright = False
 html_math_renderer = "mathml"
 
-# The members that the page of each class shows. The others serve the package itself.
+# The members that the page of each class shows, in this order. The others serve the package itself.
 # Users make these classes. One that is in neither table shows only its description.
 MADE = {
     "Optimizer": """ask ask_runs tell fail cancel withdraw revise add_pending reoffer stop done pending spent
         asked_ids asked_fidelities predict result from_journal close""",
-    "Output": """goal at_most at_least equals tolerance unit formula target curve weights sd at accuracy""",
+    "Output": "goal at_most at_least equals tolerance unit formula target curve weights sd at accuracy",
     "Evaluation": "y failure extras sd jac seconds",
     "MFunction": "close",
     "Problem": "n_obj n_con batch_size optimum front ref settings",
-    "Method": "propose lacks start_size start_design surrogate",
-    "Surrogate": "predict noise",
+    "Method": "propose lacks start_size start_design least_runs surrogate",
     "Space": "names sample snap allowed features neighbours encode decode",
     "GeneticSearch": "ask tell done best",
     "Correlation": "between",
@@ -76,14 +77,17 @@ RECEIVED = {
     "History": "u objectives constraints feasible failed pending",
     "KrigingModel": "theta beta sigma2 log_likelihood nugget noise trend correlation power",
     "CrossValidation": "rmse q2 errors residuals mean sd",
+    "Surrogate": "predict noise",
     "Boxes": "",
     "Posterior": "mean predict predict_with_gradients mean_with_gradient joint",
 }
 autosummary_context = {"shown": {name: members.split() for name, members in (MADE | RECEIVED).items()}}
 
 
-def hide_constructor(app, what, name, obj, options, signature, returned):
-    return ("", None) if what == "class" and obj.__name__ in RECEIVED else None
+def hide_internal_arguments(app, what, name, obj, options, signature, returned):
+    if what == "class":
+        return "" if obj.__name__ in RECEIVED else re.sub(r", _\w+=\w+", "", signature or ""), None
+    return None
 
 
 def keep_colons(app, what, name, obj, options, lines):
@@ -109,15 +113,16 @@ def zip_examples(app, page, source):
 
 def write_mathml(translator, node):
     """Browsers draw MathML by themselves, where MathJax would have to be fetched."""
-    if isinstance(node, nodes.math_block):
-        translator.body.append(f'<div class="equation">{convert(node.astext(), display="block")}</div>')
-    else:
-        translator.body.append(convert(node.astext()))
+    is_block = isinstance(node, nodes.math_block)
+    mathml = convert(node.astext(), display="block" if is_block else "inline")
+    # As an operator, ln gets the space around it that TeX gives.
+    mathml = mathml.replace("<mi>ln</mi>", '<mo lspace="0.17em" rspace="0.17em">ln</mo>')
+    translator.body.append(f'<div class="equation">{mathml}</div>' if is_block else mathml)
     raise nodes.SkipNode
 
 
 def setup(app):
-    app.connect("autodoc-process-signature", hide_constructor)
+    app.connect("autodoc-process-signature", hide_internal_arguments)
     app.connect("autodoc-process-docstring", keep_colons, priority=400)
     app.connect("source-read", zip_examples)
     app.add_html_math_renderer("mathml", (write_mathml, None), (write_mathml, None))

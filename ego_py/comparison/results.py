@@ -82,11 +82,11 @@ class Comparison:
         return plot_comparison(self.scorings, self._losses)
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
-        """The table, with a column for each field of `Row`."""
+        """Write the table, with a line for each of `rows`."""
         _write_csv(Path(path), [field.name for field in fields(Row)], map(astuple, self.rows))
 
     def curves_to_csv(self, path: str | os.PathLike[str]) -> None:
-        """A line for each evaluation of each run."""
+        """Write a line for each evaluation of each run."""
         lines = (
             (problem, method, trial.seed, count, value)
             for problem, group in self._groups.items()

@@ -84,7 +84,7 @@ def pof(mean: Array, sd: Array) -> Array:
 
 
 def log_pof(mean: Array, sd: Array) -> Array:
-    """ln `pof`, always finite."""
+    """The logarithm of `pof`. It is always finite."""
     return log_ndtr(_deviations(-mean, sd))
 
 

@@ -35,7 +35,7 @@ def eim_from_front(mean: Array, sd: Array, front: Array, kind: str) -> Array:
 
 
 def ehvi_from_boxes(mean: Array, sd: Array, boxes: Boxes) -> Array:
-    """(m,) exact expected gain in hypervolume (Emmerich et al. 2006), over `nondominated_boxes`.
+    """The exact expected gain in hypervolume (Emmerich et al. 2006), (m,), over `nondominated_boxes`.
 
     Of the side [l, u] of a box, an outcome dominates the length max(0, u - Y) - max(0, l - Y). So the
     expected volume is the product over the objectives of EI(u) - EI(l).

@@ -57,9 +57,9 @@ class Fit:
         self.curves = {o.name: observations.curves[o.name][rows[best]].copy() for o in self._fitted}
         """The simulated values of each curve, by its name."""
         self.curve = np.concatenate(list(self.curves.values()))
-        """The same, one curve after the other."""
+        """The simulated values, one curve after the other."""
         self.residuals = residuals[best].copy()
-        """(curve - target) * weights / sd"""
+        """The weighted differences, (curve - target) * weights / sd."""
         self._x, self._u, self._centre = state.x[run_id - 1], observations.u[rows], observations.u[rows[best]]
         # In this unit nothing overflows.
         self._unit = float(np.median(np.abs(residuals).max(axis=1))) or 1.0
@@ -86,17 +86,17 @@ class Fit:
 
     @cached_property
     def covariance(self) -> Array:
-        """NaN for a parameter that has no standard error."""
+        """The covariance matrix of the parameters. It has NaN for one that has no standard error."""
         return self._of_known(self._spread * self._scatter**2 * np.outer(self._widths, self._widths))
 
     @cached_property
     def correlations(self) -> Array:
-        """Between the parameters' errors. A value near 1 or -1 means that two make up for each other."""
+        """The correlations of the errors. Near 1 or -1, two parameters make up for each other."""
         return self._of_known(_correlations(self._spread))
 
     @cached_property
     def standard_errors(self) -> Any:
-        """As `x`, an array or a mapping. Infinite for a parameter that the data cannot determine.
+        """One for each parameter, in the form of `x`. It is infinite if the data cannot determine it.
 
         NaN where the runs are too few to tell, and for a parameter that is not continuous or not free.
         """

@@ -57,7 +57,7 @@ class Result:
         """Why the study stopped: "max_evals", "target", "stall", "max_time", "used_up", "all_failed",
         "outage", "accuracy", "callback", "interrupted" or "error". It is None while the study can go on."""
         self.nfev = state.nfev
-        """Evaluations, failed ones included and those of `x0` not."""
+        """The number of evaluations. It counts failed ones, but not those of `x0`."""
         self.fidelities = state.fidelities
         self.spent = state.spent
         """What the evaluations have taken of `max_evals`, in runs of the true level."""

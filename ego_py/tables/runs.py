@@ -40,7 +40,10 @@ INCLUSION = "Incl/Excl"
 
 @dataclass(frozen=True)
 class TableRuns:
-    """Earlier runs. Points are as the optimizer takes them: rows, or mappings where variables have names."""
+    """Earlier runs, as `read_runs` returns them.
+
+    Points are as the optimizer takes them: rows, or mappings where variables have names.
+    """
 
     x: Any
     """The points that have a result."""

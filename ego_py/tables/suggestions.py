@@ -39,7 +39,10 @@ ByColumn = Mapping[str, Any] | None
 
 @dataclass(frozen=True)
 class Suggestions:
-    """The next runs. Printed, they are CSV; `pandas.DataFrame(suggestions.rows)` is a data frame."""
+    """The next runs, as `suggest` returns them.
+
+    Printing them gives CSV, and `pandas.DataFrame(suggestions.rows)` gives a data frame.
+    """
 
     rows: list[dict[str, Any]]
     """Each has the inputs, conditions and derived columns, then "predicted NAME" and "predicted NAME sd"."""
