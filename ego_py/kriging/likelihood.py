@@ -64,17 +64,15 @@ class Likelihood:
         a = posterior.weights / math.sqrt(max(posterior.sigma2, LEAST_SIGMA2))
         v = np.column_stack([a, dtrsm(1.0, factor, q, lower=1, trans_a=1)]) if self.restricted else a[:, None]
         w = dsyrk(-1.0, v, beta=1.0, c=dpotri(factor, lower=1)[0], lower=1, overwrite_c=1)
-        gradient, moved = (
-            np.empty(len(posterior.theta) + 1),
-            np.empty((len(a), len(posterior.theta) + 1), order="F"),
-        )
+        gradient, moved = np.empty(len(posterior.theta) + 1), np.empty((len(posterior.theta) + 1, len(a))).T
         gradient[:-1], moved[:, :-1] = slopes(w.T[self.separations.upper], a)
-        gradient[-1], moved[:, -1] = 0.5 * posterior.nugget * w.trace(), posterior.nugget * a
+        gradient[-1] = 0.5 * posterior.nugget * sum(w.diagonal().tolist())
+        moved[:, -1] = posterior.nugget * a
         # The columns dR_k a are whitened, less what a change of beta or of sigma2 would take up.
-        along_sigma = a @ moved
+        along_sigma = a.dot(moved)
         white = dtrsm(1.0, factor, moved, lower=1, overwrite_b=1)
-        white -= q @ (q.T @ white)
-        return -gradient, 0.5 * (white.T @ white - along_sigma[:, None] * (along_sigma / len(a)))
+        white -= q.dot(q.T.dot(white))
+        return -gradient, 0.5 * (white.T.dot(white) - along_sigma[:, None] * (along_sigma / len(a)))
 
     def _condition(self, pairs: Array, theta: Array, nugget: float) -> Posterior:
         factor, nugget = self._factorise(pairs, nugget)

@@ -105,13 +105,13 @@ class Tuner:
     def _climb(self, z: Array, rival: _Point) -> _Point:
         """Newton steps from z, until they reach a maximum or are not going to beat the rival."""
         value, derivatives = self._visit(z)
-        previous = None
+        previous, identity = None, np.eye(len(z))
         for _ in range(_MOST_STEPS):
             gradient, curvature = derivatives()
             free = np.where(gradient < 0, z > self.low, z < self.high)
             uphill = gradient * free
             # Where a variable has no effect the information vanishes, and the step would have no end.
-            curvature.flat[:: len(z) + 1] += np.maximum(np.abs(uphill) / _LONGEST_STEP, _LEAST_CURVATURE)
+            curvature.ravel()[:: len(z) + 1] += np.maximum(np.abs(uphill) / _LONGEST_STEP, _LEAST_CURVATURE)
             lag = 0.0
             if previous is not None:
                 last_z, last_gradient, last_curvature = previous
@@ -120,12 +120,11 @@ class Tuner:
                 )
                 lag = rival.value - value
             previous = z, gradient, curvature
-            system = curvature * (free[:, None] & free)
-            system.flat[:: len(z) + 1] += ~free
-            _, step, failed = dposv(system, uphill)
-            if failed or not uphill @ step > max(_LEAST_GAIN, _LEAST_CATCH_UP * lag):
+            _, step, failed = dposv(np.where(free[:, None] & free, curvature, identity), uphill)
+            if failed or not uphill.dot(step) > max(_LEAST_GAIN, _LEAST_CATCH_UP * lag):
                 break
-            step /= max(1, np.abs(step).max() / _LONGEST_STEP)
+            if (length := max(map(abs, step.tolist()))) > _LONGEST_STEP:
+                step /= length / _LONGEST_STEP
             for share in _STEP_SHARES:
                 trial_value, derivatives = self._visit(trial := self._clip(z + share * step))
                 if trial_value > value:
@@ -160,8 +159,8 @@ def _secant_update(curvature: Array, move: Array, turn: Array) -> Array:
 
     Powell's damping keeps the matrix positive definite where ln L curves upward.
     """
-    expected = curvature @ move
-    bend, found = float(move @ expected), float(move @ turn)
+    expected = curvature.dot(move)
+    bend, found = float(move.dot(expected)), float(move.dot(turn))
     if found < 0.2 * bend:
         share = 0.8 * bend / (bend - found)
         turn, found = share * turn + (1 - share) * expected, 0.2 * bend
@@ -169,8 +168,8 @@ def _secant_update(curvature: Array, move: Array, turn: Array) -> Array:
 
 
 def _distance(z: Array, other: Array) -> float:
-    idle = math.log(min(_IDLE_THETA, _IDLE_SHARE * math.exp(other[:-1].max())))
+    idle = math.log(min(_IDLE_THETA, _IDLE_SHARE * math.exp(max(other.tolist()[:-1]))))
     gaps = np.logaddexp(z, idle) - np.logaddexp(other, idle)
     # Nuggets are compared as they are, and over twice the distance.
     gaps[-1] = (z[-1] - other[-1]) / 2
-    return float(np.abs(gaps).max())
+    return float(max(map(abs, gaps.tolist())))
