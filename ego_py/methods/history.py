@@ -82,8 +82,16 @@ class History:
         outputs = observations.outputs
         values = outputs.to_columns(observations.y)
         complete = ~np.isnan(values).any(axis=1)
-        objectives, constraints = values[complete, : outputs.n_obj], values[complete, outputs.n_obj :]
-        u, allowed = observations.u[complete], observations.allowed[complete]
+        # A mask as an index is several times slower on rows.
+        objectives, constraints, u, allowed = (
+            part.compress(complete, axis=0)
+            for part in (
+                values[:, : outputs.n_obj],
+                values[:, outputs.n_obj :],
+                observations.u,
+                observations.allowed,
+            )
+        )
         return History(u, objectives, constraints, allowed, failed, pending, observations)
 
     @cached_property

@@ -64,9 +64,9 @@ class Columns:
     def size(self) -> int:
         return len(self.events.runs)
 
-    def curves(self, index: Iterable[int]) -> dict[str, Array]:
+    def curves(self, index: Indices) -> dict[str, Array]:
         """For each curve, (runs, size) values; NaN for a run that has none."""
-        index, stacked = list(index), {}
+        stacked = {}
         for name in self.outputs.curves:
             absent = np.full(self.curve_size(name) or 0, np.nan)
             rows = [self._curves.get((name, i), absent) for i in index]

@@ -56,7 +56,7 @@ class _Batch:
     def __init__(self, state: State, count: int, fixed: Mapping[str, Any]) -> None:
         self._state, self._fixed = state, bool(fixed)
         self._space = state.space.holding(fixed) if fixed else state.space
-        self._task = replace(state.task, space=self._space)
+        self._task = replace(state.task, space=self._space) if fixed else state.task
         self._history = state.history(self._admitted() if fixed else None)
         self._levels = [*self._history.lower, self._history]
         self._taken = [history.taken for history in self._levels]

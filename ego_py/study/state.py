@@ -71,7 +71,7 @@ class State(Columns):
         penalised = np.zeros(self.size, dtype=bool)
         for level in range(self.true_level + 1):
             ok = (self.status == Status.OK) & (self.level == level)
-            penalised[ok] = find_penalties(self.y[ok], self.allowed[ok], self.outputs)
+            penalised[ok] = find_penalties(self.y.compress(ok, axis=0), self.allowed[ok], self.outputs)
         penalised[list(self.events.sentinels)] = True
         return penalised & (self.status == Status.OK)
 

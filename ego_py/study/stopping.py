@@ -41,6 +41,8 @@ def _all_failed(state: State) -> Stop | None:
     first = state.events.runs_at_start
     count: float
     if (results & ~state.penalised).any():
+        if not state.fidelities:
+            return None
         # Results at a lower fidelity do not show that the true one works.
         count = int(np.count_nonzero(state.failures_of_dead_level(state.true_level) >= first))
     else:
