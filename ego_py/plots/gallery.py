@@ -11,6 +11,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import TightLayoutEngine
 
 from ego_py.criteria import log_ei
 from ego_py.plots.convergence import plot_convergence
@@ -25,6 +26,10 @@ from ego_py.study import Result
 
 # Text stays text, so that the browser's fonts can show any script.
 _SETTINGS: Any = {"svg.fonttype": "none", "text.usetex": False, "font.size": 9.5}
+# The layout measures text as this format does.
+_SETTINGS["savefig.format"] = "svg"
+# A user's own defaults must not bring a layout engine back.
+_SETTINGS |= {"figure.autolayout": False, "figure.constrained_layout.use": False}
 _SIZE = (5.4, 3.8)
 
 
@@ -103,7 +108,9 @@ def render(draw: Callable[[Figure], Any]) -> str:
     with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
         # Matplotlib's own font only measures the text here.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
-        figure = Figure(_SIZE, layout="constrained")
+        figure = Figure(_SIZE)
         draw(figure)
+        # A layout engine would measure every label twice, and then draw the figure twice.
+        TightLayoutEngine(pad=0.4, w_pad=1.0, h_pad=1.0).execute(figure)
         figure.savefig(image, format="svg", dpi=150)
     return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()

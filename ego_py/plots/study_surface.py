@@ -45,6 +45,7 @@ class ModelSurface(Surface):
         self._sign = -1.0 if output.goal == "maximize" else 1.0
         self._best = np.argmin(self._sign * self.y)
         self.centre = self.rows[self._best]
+        self._last: tuple[Array, Array, Array] | None = None
 
     def predict(self, u: Array) -> tuple[Array, Array]:
         mean, sd = self._predict_outputs(u)
@@ -74,8 +75,11 @@ class ModelSurface(Surface):
         return np.fmax.reduce(np.hstack([inequalities, self.space.violation(u)]), axis=1, initial=0) > 0
 
     def _predict_outputs(self, u: Array) -> tuple[Array, Array]:
-        mean, variance = self._model.predict_outputs(u)
-        return mean.clip(-_LARGEST, _LARGEST), np.sqrt(variance.clip(0, _LARGEST))
+        """The last answer is kept, since the maps of the mean, the deviation and the limits share a grid."""
+        if self._last is None or not np.array_equal(u, self._last[0]):
+            mean, variance = self._model.predict_outputs(u)
+            self._last = u, mean.clip(-_LARGEST, _LARGEST), np.sqrt(variance.clip(0, _LARGEST))
+        return self._last[1:]
 
     def _constraints(self, u: Array) -> tuple[Array, Array]:
         """Their means, which are met when <= 0, and deviations."""

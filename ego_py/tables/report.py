@@ -23,7 +23,7 @@ from ego_py.tables.counters import number_in
 from ego_py.tables.findings import Findings
 from ego_py.tables.formats import shown
 from ego_py.tables.proposal import limits_in_words, role_of
-from ego_py.tables.prospects import on_hopeless, prospects
+from ego_py.tables.prospects import on_hopeless
 
 _MOST_PLOTTED, _MOST_EFFECTS, _MOST_LISTED = 4, 12, 2000
 _SWEPT_RUNS = 30
@@ -49,12 +49,15 @@ class _Rows:
 
 
 def write_table_report(
-    advice: Advice, runs: Sequence[Mapping[str, Any]], numbers: dict[str, list[Cell]], path: Path, title: str
+    findings: Findings,
+    runs: Sequence[Mapping[str, Any]],
+    numbers: dict[str, list[Cell]],
+    path: Path,
+    title: str,
 ) -> Path:
     """`runs` are the next ones, and `numbers` their numbers in each column that counts runs."""
+    advice = findings.advice
     report = _Report(advice, next(iter(numbers), None))
-    checks = verdicts.cross_validated(advice)
-    findings = Findings(advice, checks, prospects(advice, {name: check.q2 for name, check in checks.items()}))
     result, setup, table, rows = advice.result, advice.setup, advice.table, advice.runs.rows
     best = [advice.row_of[i] for i in result.history.id[report.best]]
     results = [*setup.replicate_columns, *setup.outputs]

@@ -23,6 +23,7 @@ from ego_py.tables.cells import as_cell, as_text
 from ego_py.tables.counters import next_numbers
 from ego_py.tables.declarations import GOALS, read_limit, with_means
 from ego_py.tables.export import csv_text
+from ego_py.tables.findings import Findings
 from ego_py.tables.layout import read_table, table_of
 from ego_py.tables.matrices import read_matrices
 from ego_py.tables.names import folded, matches
@@ -202,12 +203,14 @@ def suggest(
             "There is no new run to suggest: every allowed one is in the table. "
             'Widen the bounds, or allow finer steps, with --bounds "COLUMN=LOW:HIGH:STEP".'
         )
-    found = _suggestions(advice, notes, say)
+    checks = verdicts.cross_validated(advice)
+    findings = Findings(advice, checks, prospects(advice, {name: check.q2 for name, check in checks.items()}))
+    found = _suggestions(findings, notes, say)
     if report:
         from ego_py.tables.report import write_table_report
 
         numbers = next_numbers(whole, setup, len(found.rows))
-        write_table_report(advice, found.rows, numbers, Path(report), (path or Path(report)).stem)
+        write_table_report(findings, found.rows, numbers, Path(report), (path or Path(report)).stem)
     if destination:
         say(next_runs.write_next_runs(destination, whole, setup, found.rows))
     save_if_asked()
@@ -256,21 +259,21 @@ def _destination(
     return Path(out)
 
 
-def _suggestions(advice: Advice, notes: list[str], say: Callable[..., None]) -> Suggestions:
-    setup, rows = advice.setup, []
+def _suggestions(findings: Findings, notes: list[str], say: Callable[..., None]) -> Suggestions:
+    advice, setup, rows = findings.advice, findings.advice.setup, []
     for point, means, sds in zip(advice.points, *advice.predict(advice.points), strict=True):
         row = {name: point[name] for name in (*setup.variables, *setup.conditions)}
         row |= {name: _derived(advice.table, name, text, point) for name, text in setup.derived.items()}
         for name, mean, sd in zip(setup.outputs, means.tolist(), sds.tolist(), strict=True):
             row[f"predicted {name}"], row[f"predicted {name} sd"] = verdicts.round_prediction(mean, sd)
         rows.append(row)
-    q2 = {name: check.q2 for name, check in verdicts.cross_validated(advice).items()}
+    q2 = {name: check.q2 for name, check in findings.checks.items()}
     say([*verdicts.on_outsiders(advice), *verdicts.on_best(advice), *verdicts.beside_best(advice)])
     say(verdicts.on_trust(q2))
     if edges := verdicts.at_edges(advice):
         say([f"At the edge of the table's range: {listed(edges)}. If you can go further, give --bounds."])
-    say(on_hopeless(advice, ahead := prospects(advice, q2)))
-    reasons = [prospect.reason for prospect in ahead]
+    say(on_hopeless(advice, findings.prospects))
+    reasons = [prospect.reason for prospect in findings.prospects]
     tally = reasons if len(reasons) <= 12 else [f"{n} to {reason}" for reason, n in Counter(reasons).items()]
     say([f"Reasons for the next runs: {listed(tally)}."] if reasons else [])
     variables = {name: advice.result.space.declared[name] for name in setup.variables}
