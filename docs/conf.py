@@ -21,7 +21,6 @@ default_role = "py:obj"
 # A docstring gives a type in words, such as "(low, high)", which is no reference.
 suppress_warnings = ["ref.python"]
 autodoc_typehints = "none"
-autodoc_preserve_defaults = True
 # Only dashes are typeset, since quotes must stay as a user types them.
 smartquotes_action = "D"
 # Parameters that share a description stay together.
