@@ -109,6 +109,78 @@ def reactor(temperature, time, feed):
     return -(expm(time * np.array([[-first * feed, 0], [first * feed, -second]])) @ [1, 0])[1]
 
 
+def bridge_sag(*areas):
+    """The sag of a truss of two bays, by the stiffness method, plus its mass."""
+    nodes = np.array([[0, 0], [0, 1], [1, 0], [1, 1], [2, 0], [2, 1]])
+    bars = [(0, 2), (1, 3), (2, 4), (3, 5), (2, 3), (4, 5), (0, 3), (1, 2), (2, 5), (3, 4)]
+    stiffness = np.zeros((12, 12))
+    for area, (i, j) in zip(areas, bars, strict=True):
+        along, row = nodes[j] - nodes[i], np.zeros((6, 2))
+        row[i], row[j] = -along, along
+        stiffness += area * np.outer(row, row) / np.linalg.norm(along) ** 3
+    return -np.linalg.solve(stiffness[4:, 4:], -np.eye(8)[5])[5] + 0.3 * sum(areas)
+
+
+def bumper(stiffness, damping, gap, speed):
+    """The peak force on a mass that may reach a hard stop."""
+    place, peak = 0.0, 0.0
+    for _ in range(300):
+        force = stiffness * place + damping * speed + 40 * max(place - gap, 0)
+        speed -= 0.01 * force
+        place, peak = place + 0.01 * speed, max(peak, force)
+    return peak
+
+
+def epidemic(contact, recovery, start, cut):
+    """The peak of the infected, when contacts are cut from some day on."""
+    healthy, ill, peak = 0.99, 0.01, 0.0
+    for day in np.arange(0, 100, 0.5):
+        new = 0.5 * contact * (1 - cut * np.clip(day - start, 0, 1)) * healthy * ill
+        healthy, ill = healthy - new, ill + new - 0.5 * recovery * ill
+        peak = max(peak, ill)
+    return peak + 0.2 * cut**2
+
+
+def ladder_filter(*parts):
+    """How far a ladder of coils and capacitors is from a low-pass filter."""
+    w = np.linspace(0.1, 2, 30)
+    voltage, current = np.ones((2, 30), complex)
+    for k, part in enumerate(parts):
+        if k % 2:
+            voltage = voltage + 1j * w * part * current
+        else:
+            current = current + 1j * w * part * voltage
+    return sqrt(np.mean((2 / np.abs(voltage + current) - (w < 1)) ** 2))
+
+
+def column(diameter, wall, length):
+    """Mass, and the nearer of yielding and buckling."""
+    area = pi * diameter * wall
+    return max(0.5 / area, 0.4 * length**2 / (diameter**3 * wall)) + area * length
+
+
+def tariff(*x):
+    """A smooth cost, and a fee above a total load."""
+    x = np.array(x)
+    return np.sum((x - 0.35) ** 2 * np.linspace(1, 2, len(x))) + 0.5 * (x[:3].sum() > 1.8)
+
+
+def franke(a, b):
+    a, b = 9 * a, 9 * b
+    hills = 0.75 * exp(-((a - 2) ** 2 + (b - 2) ** 2) / 4) + 0.75 * exp(-((a + 1) ** 2) / 49 - (b + 1) / 10)
+    return hills + 0.5 * exp(-((a - 7) ** 2 + (b - 3) ** 2) / 4) - 0.2 * exp(-((a - 4) ** 2) - (b - 7) ** 2)
+
+
+def zakharov(*x):
+    total = 0.5 * np.arange(1, len(x) + 1) @ x
+    return np.sum(np.square(x)) + total**2 + total**4
+
+
+def waves(*x):
+    x, weights = np.array(x), np.random.default_rng(2).normal(size=(3, len(x))) / np.arange(1, len(x) + 1)
+    return weights[0] @ x + weights[1] @ sin(2 * x) + (weights[2] @ cos(2 * x)) * x[1]
+
+
 def _unit(d):
     return [(0, 1)] * d
 
@@ -132,8 +204,6 @@ TUNING = {
                             (1120, 1680), (9855, 12045)]),
     "robot_arm": (robot_arm, [(0, 2 * pi)] * 4 + _unit(4)),
     "rod": (rod, [(0.5, 5)] * 12),
-}
-CHECKING = {
     "goldstein_price": (goldstein_price, [(-2, 2)] * 2),
     "camel": (lambda a, b: (4 - 2.1 * a**2 + a**4 / 3) * a**2 + a * b + (4 * b**2 - 4) * b**2,
               [(-2, 2), (-1, 1)]),
@@ -150,5 +220,21 @@ CHECKING = {
                     (1700, 2500), (0.025, 0.08)]),
     "styblinski": (lambda *x: np.polyval([1, 0, -16, 5, 0], x).sum(), [(-5, 5)] * 10),
     "ridges": (ridges, _unit(15)),
+}
+CHECKING = {
+    "franke": (franke, _unit(2)),
+    "himmelblau": (lambda a, b: (a**2 + b - 11) ** 2 + (a + b**2 - 7) ** 2, [(-5, 5)] * 2),
+    "crater": (lambda a, b: (a - 0.7) ** 2 + 0.5 * cos(4 * b) + 0.6 * (a**2 + b**2 < 0.3), _unit(2)),
+    "column": (column, [(0.6, 2), (0.05, 0.3), (1, 2)]),
+    "fold": (lambda a, b, c: abs(b - a**2) + 0.5 * abs(c - 0.6) + sin(2 * a * c), _unit(3)),
+    "bumper": (bumper, [(1, 8), (0.2, 2), (0.3, 0.9), (1, 2)]),
+    "epidemic": (epidemic, [(0.25, 0.6), (0.08, 0.2), (5, 30), (0.1, 0.8)]),
+    "zakharov": (zakharov, [(-1, 2)] * 4),
+    "ladder_filter": (ladder_filter, [(0.5, 2.5)] * 5),
+    "tariff": (tariff, _unit(6)),
+    "least": (lambda *x: min(np.prod(x[:3]), x[3] + x[4] ** 2, 2 * x[5]) + (x[6] - 1) ** 2, [(0.5, 1.5)] * 7),
+    "trid": (lambda *x: np.sum((np.array(x) - 1) ** 2) - np.dot(x[1:], x[:-1]), [(-20, 20)] * 8),
+    "bridge_sag": (bridge_sag, [(0.5, 4)] * 10),
+    "waves": (waves, [(-1, 1)] * 15),
 }
 # fmt: on
