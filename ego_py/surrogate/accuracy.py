@@ -8,10 +8,9 @@ from ego_py.arrays import Array, Mask
 from ego_py.kriging import CrossValidation
 from ego_py.methods.history import Observations
 from ego_py.space import Space
-from ego_py.space.designs import latin_hypercube
 from ego_py.surrogate.clusters import find_clusters, shares
+from ego_py.surrogate.gaps import find_gaps, probes
 
-_PROBES = 300
 # Held-out errors are few, and are not where fresh points will be. So they have only this share, as a power,
 # in the expected error. The rest is from the model's own deviations, which those errors have calibrated.
 _HELD_OUT_SHARE = 0.3
@@ -58,17 +57,6 @@ def assess(
         spread = modelled * min(observed / modelled, 1) ** ((1 + doubt) / 2)
         rmse[j], q2[j] = span * np.sqrt(square), 1 - square / spread
     return CrossValidation(y, y - mean, np.sqrt(variance), expected=(rmse, q2))
-
-
-def probes(space: Space, u: Array, count: int = _PROBES) -> Array:
-    """Points spread over the space. A rule that is a function is not asked: it may no longer be at hand."""
-    points = space.snap(latin_hypercube(count, space.dimension, 0))
-    if space.has_constraints and not space.constraints.functions:
-        points = space.sample(count, np.random.default_rng(0))
-    points = points if len(points) else u.copy()
-    # A condition that is held today had other values in the runs, and the model answers for those too.
-    points[:, space.held] = np.resize(u[:, space.held], (len(points), space.held.sum()))
-    return points
 
 
 def beyond_the_data(space: Space, runs: Array, x: Array) -> Mask:

@@ -8,34 +8,48 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
 from ego_py.arrays import Array, Indices
 from ego_py.gp.anova import Anova
-from ego_py.gp.correlations import GAUSSIAN
+from ego_py.gp.correlations import GAUSSIAN, MATERN32
 from ego_py.gp.kernels import Rotated
 from ego_py.gp.process import Process
 from ego_py.gp.warps import IDENTITY, MIRRORED_LOGARITHM, ROOT, Values
 from ego_py.surrogate.clusters import hold_out, shares
 from ego_py.surrogate.forms import Fitted, Inputs
-from ego_py.surrogate.standalone import Plain, quantiles, unwarp
+from ego_py.surrogate.standalone import Plain, unwarp, warped
 
 # No form is the truth, so the likelihood overstates their differences. It counts as that of so many samples.
 _EVIDENCE = 5.0
-# A form's weight also falls with this power of its error on held-out clusters.
-_ERROR_POWER = 3.5
-# The weights of the spread are this power of the mean's, since an unlikely form still shows what is unknown.
-_FLATTENING = 0.3
+
+
+class _Powers(NamedTuple):
+    """A form's weight is a product of powers of what speaks for it and against it."""
+
+    likelihood: float
+    held_out_error: float
+    own_error: float
+    flattening: float
+    """The weights of the spread are this power of the mean's: an unlikely form still shows what is unknown."""
+
+
+# Exact values are best predicted by the form that expects the least error over the space, where fresh points
+# will be. With noise, a form could expect little by taking the output itself for noise.
+_EXACT, _NOISY = _Powers(0.2, 0.5, 4.0, 0.45), _Powers(1.0, 3.5, 0.0, 0.3)
+# Matérn 3/2 is tried only on rough outputs. It expects this much more error than another form that is as good.
+_GLOOM_IF_ROUGH = 2.1
 _LEAST_SPREAD_WEIGHT = 0.03
 _MOST_OF_A_KERNEL = 2
 # A Gaussian correlation believes in a smoothness that few outputs have, so its deviation is widened.
 _WIDER_IF_SMOOTH = 1.15
-# With fewer clusters than this for each variable, the deviation is widened by this power of the shortfall.
-_ENOUGH_CLUSTERS, _SHORTFALL_POWER = 8, 0.15
-# The variance grows by this share of the squared shift in `extrapolation`, which counts up to a limit.
-_SHIFT_SHARE, _LARGEST_SQUARED_SHIFT = 0.8, 2.0
+# With fewer runs than this, the variance grows in proportion to the shortfall.
+_ENOUGH_RUNS = 55
+# The variance grows by this share of the squared shift in `caution`, which counts up to a limit.
+_SHIFT_SHARE, _LARGEST_SQUARED_SHIFT = 0.6, 2.0
 _FOLDS, _MOST_OPTIMISM = 4, 10.0
 # The calibration starts as if so many held-out errors had been just as predicted.
 _PRIOR_ERRORS = 4
@@ -44,11 +58,18 @@ _TRUSTED_ERROR, _LONGEST_REACH = 0.04, 10.0
 _SMOOTHNESS = {"gaussian": 0.0, "matern32": 1.5, "matern52": 2.5}
 
 
+class Probes(NamedTuple):
+    """Points that are spread over the space."""
+
+    x: Array
+    guides: Array
+
+
 class Member:
     """A fitted form, and how it predicts held-out clusters. Here z is not divided by the process's unit."""
 
-    def __init__(self, fitted: Fitted, cluster: Indices) -> None:
-        self.fitted, self._cluster, process = fitted, cluster, fitted.process
+    def __init__(self, fitted: Fitted, cluster: Indices, probes: Probes) -> None:
+        self.fitted, self._cluster, self.probes, process = fitted, cluster, probes, fitted.process
         self.held_z, self.held_sd = (process.unit * part for part in hold_out(process, cluster))
         self.residuals = (self.held_z - process.z * process.unit) / self.held_sd
         shape = process.warp.shape
@@ -65,13 +86,33 @@ class Member:
     @cached_property
     def widening(self) -> float:
         """The factor on the process's deviations. Held-out errors only ever raise it."""
-        process, count = self.fitted.process, self._cluster.max() + 1
-        surprise = shares(self._cluster) @ self.residuals**2
+        count, surprise = self._cluster.max() + 1, shares(self._cluster) @ self.residuals**2
         factor = math.sqrt(max(1, (count * surprise + _PRIOR_ERRORS) / (count + _PRIOR_ERRORS)))
-        if not process.values.noisy:
-            factor *= max(1, _ENOUGH_CLUSTERS * process.transform.space.dimension / count) ** _SHORTFALL_POWER
-            factor *= _WIDER_IF_SMOOTH if self.fitted.form.correlation is GAUSSIAN else 1
+        if self.fitted.form.correlation is GAUSSIAN and not self.fitted.process.values.noisy:
+            factor *= _WIDER_IF_SMOOTH
         return factor * self.fitted.optimism
+
+    @cached_property
+    def at_probes(self) -> tuple[Array, Array]:
+        """z and its deviation."""
+        process = self.fitted.process
+        inputs: Any = process.transform
+        samples = {"x": inputs.space.features(inputs.u), "guide_values": inputs.guides}
+        plain = self.plain(1, 1) | {"_whitener": process.posterior.whitener.T}
+        return warped(samples, plain, *self.probes, with_sd=True)
+
+    @property
+    def predictions(self) -> Array:
+        """At the probes, on the scale on which the samples span 0 to 1."""
+        return np.asarray(unwarp(self._warp, self.at_probes[0], self._reach))
+
+    @property
+    def own_error(self) -> float:
+        """The root mean square error that it expects at the probes, on the same scale."""
+        z, sd = self.at_probes
+        low, high = unwarp(self._warp, z + np.outer([-1, 1], sd), self._reach + 0.5)
+        gloom = _GLOOM_IF_ROUGH if self.fitted.form.correlation is MATERN32 else 1
+        return max(math.sqrt(np.mean((high - low) ** 2)) / 2 / gloom, 1e-12)
 
     def plain(self, weight: float, spread_weight: float) -> Plain:
         process, unit = self.fitted.process, self.fitted.process.unit
@@ -101,16 +142,19 @@ class Member:
 def weigh(members: list[Member], cluster: Indices, most: int) -> tuple[list[Member], Array, Array]:
     """At most so many members, of varied kernels, with their weights in the mean and in the spread."""
     n, count = len(cluster), cluster.max() + 1
-    power = _EVIDENCE / max(n, _EVIDENCE) * math.sqrt(count / n)
-    merit = np.array([power * each.fitted.score - _ERROR_POWER * math.log(each.error) for each in members])
+    powers = _NOISY if members[0].fitted.process.values.noisy else _EXACT
+    evidence = powers.likelihood * _EVIDENCE / max(n, _EVIDENCE) * math.sqrt(count / n)
+    merit = np.array([evidence * m.fitted.score - powers.held_out_error * math.log(m.error) for m in members])
+    if powers.own_error:
+        merit -= powers.own_error * np.log([member.own_error for member in members])
     kept: list[int] = []
     seen: Counter[object] = Counter()
     for i in np.argsort(-merit, kind="stable").tolist():
         seen[kernel := members[i].fitted.form[:2]] += 1
-        is_likely = _FLATTENING * (merit[i] - merit.max()) > math.log(_LEAST_SPREAD_WEIGHT)
+        is_likely = powers.flattening * (merit[i] - merit.max()) > math.log(_LEAST_SPREAD_WEIGHT)
         if seen[kernel] <= _MOST_OF_A_KERNEL and is_likely and len(kept) < most:
             kept.append(i)
-    return [members[i] for i in kept], softmax(merit[kept]), softmax(_FLATTENING * merit[kept])
+    return [members[i] for i in kept], softmax(merit[kept]), softmax(powers.flattening * merit[kept])
 
 
 def charge_rotation(
@@ -134,23 +178,23 @@ def charge_rotation(
     after, before = (math.sqrt(shares(cluster) @ own**2) for own in (residuals, first.residuals))
     optimism = min(after / max(before, 1e-12), _MOST_OPTIMISM)
     return [
-        Member(replace(member.fitted, least_optimism=optimism), cluster)
+        Member(replace(member.fitted, least_optimism=optimism), cluster, member.probes)
         if member.fitted.form.kernel is Rotated
         else member
         for member in members
     ]
 
 
-def extrapolation(model: Plain, fresh: Array, t: Array, cluster: Indices) -> float:
-    """A factor on the deviations, for samples whose values t are not typical of the features `fresh`.
+def caution(mean: float, t: Array, cluster: Indices) -> float:
+    """A factor on the deviations where the values t are thin evidence, given the `mean` that is predicted.
 
-    A study seeks out good values, so its held-out errors say little about the poor ones. The sign of this is
-    a shift between the mean of the samples and that of the predictions, in the samples' own deviations.
+    Few runs show little of an output. And a study seeks out good values, so its held-out errors say little
+    about the poor ones. The sign of that is a shift between the two means, in the samples' own deviations.
     """
-    predicted = quantiles(model | {"low": 0.0, "span": 1.0, "sign": 1.0, "cliffs": []}, fresh, 0)[1]
     weights = shares(cluster)
-    squared_shift = (predicted.mean() - weights @ t) ** 2 / (weights @ (t - weights @ t) ** 2)
-    return math.sqrt(1 + _SHIFT_SHARE * np.fmin(squared_shift, _LARGEST_SQUARED_SHIFT))
+    squared_shift = (mean - weights @ t) ** 2 / (weights @ (t - weights @ t) ** 2)
+    shortfall = max(1, _ENOUGH_RUNS / len(t))
+    return math.sqrt(shortfall * (1 + _SHIFT_SHARE * np.fmin(squared_shift, _LARGEST_SQUARED_SHIFT)))
 
 
 def _kernel(process: Process) -> Plain:

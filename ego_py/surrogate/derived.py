@@ -8,7 +8,7 @@ from ego_py.arrays import Array
 from ego_py.limits import MAX_POINTS
 from ego_py.space import Space
 from ego_py.surrogate import standalone
-from ego_py.surrogate.accuracy import probes
+from ego_py.surrogate.gaps import probes
 
 if TYPE_CHECKING:
     from ego_py.surrogate.model import Model
@@ -78,7 +78,7 @@ def joint(model: "Model", u: Array) -> tuple[Array, Array]:
     guides = standalone.guide_values(output, x)
     for member in output["members"]:
         points = standalone.place(member, x, guides)
-        samples = standalone.place(member, output["x"], output["guide_values"])
+        samples = standalone.placed_samples(output, member)
         explained, error = standalone.whiten(member, samples, standalone.covariance(member, points, samples))
         left = (
             standalone.covariance(member, points, points) - explained @ explained.T + np.outer(error, error)

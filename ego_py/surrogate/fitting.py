@@ -13,10 +13,10 @@ from ego_py.gp.warps import Values
 from ego_py.methods import Step
 from ego_py.methods.auto.data import Data
 from ego_py.surrogate import standalone
-from ego_py.surrogate.accuracy import probes
-from ego_py.surrogate.averaging import Member, charge_rotation, extrapolation, weigh
+from ego_py.surrogate.averaging import Member, Probes, caution, charge_rotation, weigh
 from ego_py.surrogate.clusters import find_clusters
 from ego_py.surrogate.forms import EvenValues, FormSearch, Inputs
+from ego_py.surrogate.gaps import find_gaps, probes
 from ego_py.surrogate.standalone import Plain
 
 # Parameters come from a subset; predictions rest on up to this many samples.
@@ -28,7 +28,7 @@ _MOST_THOROUGH_OUTPUTS = 30
 _MOST_MEMBERS, _MEMBER_SAMPLES = 6, 3000
 # With so many degrees of freedom, replicates give the noise better than a model, whose misfit adds to it.
 _ENOUGH_REPLICATES = 20
-# These are enough for the mean of the predictions.
+# These are enough for the mean and the spread of the predictions.
 _PROBES = 100
 
 
@@ -71,17 +71,22 @@ class Fitter:
         )
         forms, cluster = FormSearch(inputs, values).run(thorough=is_small), find_clusters(space, inputs.u)
         count = min(_MOST_MEMBERS, round(_MEMBER_SAMPLES / len(kept)))
-        members, *weights = weigh([Member(form, cluster) for form in forms], cluster, count)
+        fresh = Probes(self._fresh, standalone.guide_values(model, self._fresh))
+        members, *weights = weigh([Member(form, cluster, fresh) for form in forms], cluster, count)
+        mean = float(weights[0] @ [member.predictions.mean() for member in members])
+        spreads = np.array([member.at_probes[0].std() for member in members])
         members = charge_rotation(members, cluster, lambda part: samples(tuned[part]))
         if len(kept) > len(tuned):
             (inputs, values), cluster = samples(kept), find_clusters(space, data.u[kept])
-            members = [Member(member.fitted.on(inputs, values), cluster) for member in members]
+            members = [Member(member.fitted.on(inputs, values), cluster, fresh) for member in members]
         model["optimism"] = float(weights[0] @ [member.fitted.optimism for member in members])
         model |= {"low": values.low, "span": values.span, "guide_values": inputs.guides}
         model["members"] = [m.plain(float(a), float(b)) for m, a, b in zip(members, *weights, strict=True)]
-        wider = 1.0 if values.noisy else extrapolation(model, self._fresh, values.t, cluster)
+        wider = 1.0 if values.noisy else caution(mean, values.t, cluster)
         for member in model["members"]:
             member.update({name: wider**2 * member[name] for name in ("sigma2", "misfit")})
+        if (gaps := find_gaps(space, inputs.u, cluster)).share:
+            model["gaps"] = {"start": gaps.start, "fade": gaps.fade, "sd": gaps.doubt * spreads}
 
         z, sd = np.array([(m.held_z, m.widening * m.held_sd) for m in members]).swapaxes(0, 1)
         held_out[:, kept] = standalone.moments(standalone.average(model, z, 2 * wider * sd, 2))
@@ -140,6 +145,11 @@ class Fitter:
         # Where only some deviations were told, the fitted noise is that of the other values.
         partly = np.isnan(data.sd[data.measured[:, output], output]).any()
         return float(max(known, fitted) if partly else math.hypot(known, fitted))
+
+
+def as_seen(model: Plain) -> Plain:
+    """The model without its allowance for what may lie unseen in gaps between the runs."""
+    return {key: value for key, value in model.items() if key != "gaps"}
 
 
 def of_a_run(model: Plain, narrowing: float = 1.0) -> Any:

@@ -18,7 +18,7 @@ from ego_py.methods import Method, Step
 from ego_py.space.designs import latin_hypercube
 from ego_py.surrogate import derived, standalone
 from ego_py.surrogate.accuracy import assess, beyond_the_data
-from ego_py.surrogate.fitting import Fitter, of_a_run
+from ego_py.surrogate.fitting import Fitter, as_seen, of_a_run
 from ego_py.surrogate.own import OwnModel
 from ego_py.surrogate.samples import with_more_runs
 from ego_py.surrogate.standalone import Plain
@@ -103,8 +103,12 @@ class Model(GeneralModel):
         """(m, outputs) mean and variance at rows of the unit cube, also when there is one output."""
         return self._predicted(u, {j: self.fitted(j) for j in self._averaged})
 
+    def predict_as_seen(self, u: Array) -> tuple[Array, Array]:
+        """The same, with no allowance for what may lie unseen in gaps between the runs."""
+        return self._predicted(u, {j: as_seen(self.fitted(j)) for j in self._averaged})
+
     def predict_goals(self, u: Array) -> tuple[Array, Array]:
-        """The same, but NaN for the outputs on which no objective rests, so that those need no fit."""
+        """As `predict_outputs`, but NaN for the outputs on which no objective rests. Those need no fit."""
         needed = {i for j in self.outputs.objectives for i in self.outputs.made_of(j)}
         return self._predicted(u, {j: self.fitted(j) for j in self._averaged if j in needed})
 
@@ -180,7 +184,7 @@ class Model(GeneralModel):
 
     @cached_property
     def _validation(self) -> CrossValidation:
-        typical = {j: of_a_run(self.fitted(j), _MARGIN) for j in self._averaged}
+        typical = {j: of_a_run(as_seen(self.fitted(j)), _MARGIN) for j in self._averaged}
         optimism = np.ones(len(self.outputs))
         for j in range(len(self.outputs)):
             inputs = [self.fitted(i).get("optimism", 1.0) for i in self.outputs.made_of(j)]

@@ -29,7 +29,7 @@ class Parts:
         rows = np.tile(x, (count + 1, 1))
         rows[1:, sd > 0] += normal[:, :scattered] * sd[sd > 0]
         u = space.encode(rows)
-        mean, variance = model.predict_outputs(u)
+        mean, variance = model.predict_as_seen(u)
         # An output that no run has changed has an infinite variance. Parts are not expected to change it.
         errors, y = np.sqrt(np.nan_to_num(variance[1:], posinf=0)), mean[1:].copy()
         y[:, outputs.limited] += normal[:, scattered:] * errors[:, outputs.limited]

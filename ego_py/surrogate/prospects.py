@@ -54,7 +54,7 @@ class Restraint:
 
 def predict_columns(model: Model, u: Array) -> tuple[Array, Array]:
     """(m, columns) mean and deviation of the objectives and constraints."""
-    mean, variance = model.predict_outputs(u)
+    mean, variance = model.predict_as_seen(u)
     return model.outputs.to_columns(mean), np.sqrt(variance[:, model.outputs.source])
 
 

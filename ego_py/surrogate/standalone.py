@@ -31,22 +31,39 @@ def quantiles(output: Plain, x: Any, deviations: float) -> Any:
     if "constant" in output:
         # One value says nothing about how much the output varies.
         return np.full((3, len(x)), output["constant"]) + np.array([[-np.inf], [0], [np.inf]])
-    members, guides = output["members"], guide_values(output, x)
-    z, sd = np.zeros((2, len(members), len(x)))
-    size = max(200, _PIECE // len(output["x"]))
-    for i, member in enumerate(members):
-        samples, share = place(member, output["x"], output["guide_values"]), np.zeros(len(x))
-        for start in range(0, len(x), size):
-            rows = slice(start, start + size)
-            points = place(member, x[rows], guides[rows])
-            r = covariance(member, points, samples)
-            z[i, rows] = member["beta"] + r @ member["weights"]
-            if deviations and member["sigma2"]:
-                explained, trend_error = whiten(member, samples, r)
-                prior = 1 + np.square(points[1]).sum(axis=1)
-                share[rows] = np.maximum(prior - np.square(explained).sum(axis=1) + trend_error**2, 0)
-        sd[i] = np.sqrt(member["sigma2"] * share + member["misfit"])
+    guides = guide_values(output, x)
+    each = [warped(output, member, x, guides, bool(deviations)) for member in output["members"]]
+    z, sd = np.swapaxes(each, 0, 1)
+    if deviations and "gaps" in output:
+        sd = np.hypot(sd, np.outer(output["gaps"]["sd"], remoteness(output, x)))
     return average(output, z, deviations * sd, deviations)
+
+
+def warped(output: Plain, member: Plain, x: Any, guides: Any, with_sd: bool) -> tuple[Any, Any]:
+    """(m,) one member's z, and its deviation."""
+    samples, (z, share) = placed_samples(output, member), np.zeros((2, len(x)))
+    for rows in pieces(output, x):
+        points = place(member, x[rows], guides[rows])
+        r = covariance(member, points, samples)
+        z[rows] = member["beta"] + r @ member["weights"]
+        if with_sd and member["sigma2"]:
+            explained, trend_error = whiten(member, samples, r)
+            prior = 1 + np.square(points[1]).sum(axis=1)
+            share[rows] = np.maximum(prior - np.square(explained).sum(axis=1) + trend_error**2, 0)
+    return z, np.sqrt(member["sigma2"] * share + member["misfit"])
+
+
+def remoteness(output: Plain, x: Any) -> Any:
+    """(m,) from 0 near the runs to 1 deep in a gap between them, where anything may lie unseen."""
+    nearest = np.zeros(len(x))
+    for rows in pieces(output, x):
+        nearest[rows] = np.sqrt(squared_distances(x[rows], output["x"]).min(axis=1))
+    return np.clip((nearest - output["gaps"]["start"]) / output["gaps"]["fade"], 0, 1)
+
+
+def pieces(output: Plain, x: Any) -> list[slice]:
+    size = max(200, _PIECE // len(output["x"]))
+    return [slice(start, start + size) for start in range(0, len(x), size)]
 
 
 def average(output: Plain, z: Any, margins: Any, deviations: float) -> Any:
@@ -95,6 +112,12 @@ def place(member: Plain, x: Any, guides: Any) -> tuple[Any, Any]:
     return (bent @ stretch if stretch.ndim == 2 else bent * stretch), terms
 
 
+def placed_samples(output: Plain, member: Plain) -> Any:
+    if "_samples" not in member:
+        member["_samples"] = place(member, output["x"], output["guide_values"])
+    return member["_samples"]
+
+
 def guide_terms(x: Any, guides: Any) -> Any:
     """Each guide's prediction, alone and times each coordinate."""
     factors = np.hstack([np.ones((len(x), 1)), 0.1 * x])
@@ -111,11 +134,18 @@ def covariance(member: Plain, a: tuple[Any, Any], b: tuple[Any, Any]) -> Any:
     """Between two results of `place`: a product over the groups of features, plus the trend."""
     excess = np.zeros((len(a[0]), len(b[0])))
     for group, share in enumerate(member["shares"]):
-        squares = np.zeros_like(excess)
-        for feature in np.flatnonzero(member["groups"] == group):
-            squares += np.square(a[0][:, feature, None] - b[0][:, feature])
+        own = member["groups"] == group
+        squares = squared_distances(a[0][:, own], b[0][:, own])
         excess += share * correlation(member["smoothness"], squares) * (excess + 1)
     return excess / np.expm1(np.log1p(member["shares"]).sum()) + a[1] @ b[1].T
+
+
+def squared_distances(a: Any, b: Any) -> Any:
+    """Summed feature by feature, since a matrix product would lose the digits of close points."""
+    squares, step = np.zeros((2, len(a), len(b)))
+    for own, other in zip(a.T, np.ascontiguousarray(b.T), strict=True):
+        squares += np.square(np.subtract(own[:, None], other, out=step), out=step)
+    return squares
 
 
 def correlation(smoothness: float, squares: Any) -> Any:
@@ -130,6 +160,15 @@ def whiten(member: Plain, samples: tuple[Any, Any], r: Any) -> tuple[Any, Any]:
     """(m, n) the part of each point that the samples explain, and (m,) the error of the constant."""
     if "_whitener" not in member:
         factor = np.linalg.cholesky(covariance(member, samples, samples) + np.diag(member["noise"]))
-        member["_whitener"] = np.linalg.inv(factor.T)
+        member["_whitener"] = triangular_inverse(factor.T)
     explained, ones = r @ member["_whitener"], member["_whitener"].sum(axis=0)
     return explained, (explained @ ones - 1) / np.linalg.norm(ones)
+
+
+def triangular_inverse(upper: Any) -> Any:
+    """By halves, which is several times quicker than NumPy's general inverse."""
+    if len(upper) <= 64:
+        return np.linalg.inv(upper)
+    half = len(upper) // 2
+    first, last = triangular_inverse(upper[:half, :half]), triangular_inverse(upper[half:, half:])
+    return np.block([[first, -first @ upper[:half, half:] @ last], [np.zeros((len(last), half)), last]])

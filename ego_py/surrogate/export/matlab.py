@@ -93,8 +93,9 @@ def _averaged(model: Model) -> Iterator[str]:
     yield from _formulas(model) if model.computed else ["end\n"]
     yield contents.template("model.m")
     functions = [line for j, output in outputs.items() for line in _output(f"output_{j + 1}", output)]
-    if any("reopen(" in line for line in functions):
-        yield contents.template("reopen.m")
+    for helper in ("remoteness", "reopen"):
+        if any(f"{helper}(" in line for line in functions):
+            yield contents.template(f"{helper}.m")
     yield from functions
 
 
@@ -133,6 +134,9 @@ def _output(name: str, output: Plain) -> Iterator[str]:
     for k in range(1, len(members) + 1):
         arguments = "samples, sample_guides, features, guides, deviations"
         yield f"[z(:, {k}), sd(:, {k})] = process({name}_process_{k}(), {arguments});"
+    if gaps := output.get("gaps"):
+        remote = f"remoteness(features, samples, {gaps['start']!r}, {gaps['fade']!r})"
+        yield f"if deviations > 0\n    sd = hypot(sd, {remote} * {_matrix(gaps['sd'][None])});\nend"
     yield f"warps = {_matrix(np.array([[member[key] for key in _WARP] for member in members]))};"
     yield f"q = {output['low']!r} + {output['span']!r} * average(warps, z, sd, deviations);"
     yield from (f"q = reopen(q, {_matrix(knots)});" for knots in output["cliffs"])
