@@ -75,7 +75,7 @@ RECEIVED = {
     "Task": "n_obj n_con n_eq constrained batch_size max_evals noisy space",
     "History": "u objectives constraints feasible failed pending",
     "KrigingModel": "theta beta sigma2 log_likelihood nugget noise trend correlation power",
-    "CrossValidation": "rmse q2 errors residuals mean sd",
+    "CrossValidation": "rmse q2 rmse_range q2_range unexplored errors residuals mean sd",
     "Surrogate": "predict noise",
     "Boxes": "",
     "Posterior": "mean predict predict_with_gradients mean_with_gradient joint",

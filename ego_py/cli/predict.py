@@ -30,7 +30,7 @@ def command(source: Path, designs: Path, out: Path | None, overwrite: bool, **op
     """
     from ego_py.messages import counted
     from ego_py.tables.export import csv_text
-    from ego_py.tables.predictions import predictions
+    from ego_py.tables.predictions import doubts, predictions
 
     if out and (out.suffix.lower() != ".csv" or (out.exists() and any(map(out.samefile, (source, designs))))):
         raise ValueError(f"--out must end in .csv and differ from the files that are read, got {out}")
@@ -42,6 +42,8 @@ def command(source: Path, designs: Path, out: Path | None, overwrite: bool, **op
         click.echo(
             f"Warning: outside the data, where a prediction is a guess: {counted(outside, 'row')}.", err=True
         )
+    for note in doubts(model):
+        click.echo(f"Warning: {note}", err=True)
     text = csv_text(list(columns), zip(*columns.values(), strict=True))
     if out:
         out.write_text(text, encoding="utf-8-sig", errors="backslashreplace")

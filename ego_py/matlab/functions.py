@@ -94,8 +94,11 @@ def _to_matlab(value: Any, *, as_row: bool) -> Any:
         return sobol_struct(value)
     if isinstance(value, CrossValidation):
         fields = {name: getattr(value, name) for name in ("mean", "errors", "sd", "residuals")}
-        scores = ("q2", "rmse") if value.expected else ("q2",)
-        return fields | {name: np.atleast_2d(getattr(value, name)) for name in scores}
+        if not value.expected:
+            return fields | {"q2": np.atleast_2d(value.q2)}
+        fields |= {name: np.atleast_2d(getattr(value, name)) for name in ("q2", "rmse", "unexplored")}
+        fields |= {name: np.reshape(getattr(value, name), (2, -1)) for name in ("q2_range", "rmse_range")}
+        return fields | {"message": str(value)}
     return np.atleast_2d(value) if as_row else value
 
 

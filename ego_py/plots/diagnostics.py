@@ -26,8 +26,7 @@ def plot_cross_validation(source: Any, ax: Axes | None = None, *, output: str | 
     lower, upper = (np.clip(check.mean + side * check.sd, *view) for side in (-2, 2))
     ax.vlines(check.y, lower, upper, color=style.BLUE, alpha=0.3, rasterized=len(lower) > style.MANY)
     style.mark(ax, "evaluated", check.y, check.mean.clip(*view), label="prediction ± 2 sd", clip_on=False)
-    quality = "constant output" if np.isnan(check.q2) else f"Q² = {check.q2:.3g}"
-    ax.text(0.03, 0.97, quality, transform=ax.transAxes, va="top", backgroundcolor="white")
+    ax.text(0.03, 0.97, check.q2_text, transform=ax.transAxes, va="top", backgroundcolor="white")
     ax.set(xlim=view, ylim=view, xlabel=style.label(f"observed {surface.name}", surface.unit))
     ax.set_ylabel("predicted from the other runs")
     style.legend(ax)

@@ -73,6 +73,7 @@ def model_pictures(result: Result, index: int) -> Iterator[Picture]:
         "Each run predicted without it and its close neighbours. Q² is the share of the variation that the "
         "model should predict at new designs: 1 is perfect, and 0 knows nothing."
     )
+    caption = f"{caption} {surface.cross_validation().caveat}".strip()
     yield picture(caption, partial(plot_cross_validation, surface))
     if d > 1:
         yield picture("How much each variable matters, by the model.", partial(plot_sensitivity, surface))

@@ -6,15 +6,20 @@ import numpy as np
 
 from ego_py.arrays import Array, Mask
 from ego_py.kriging import CrossValidation
+from ego_py.kriging.validation import Expected
 from ego_py.methods.history import Observations
 from ego_py.space import Space
 from ego_py.surrogate.clusters import find_clusters, shares
-from ego_py.surrogate.gaps import find_gaps, probes
+from ego_py.surrogate.gaps import Gaps, find_gaps, probes
 
 # Held-out errors are few, and are not where fresh points will be. So they have only this share, as a power,
 # in the expected error. The rest is from the model's own deviations, which those errors have calibrated.
-_HELD_OUT_SHARE = 0.3
+_HELD_OUT_SHARE = 0.2
 _DOUBT, _LEAST_HELD_OUT = 4.0, 0.02
+# In ln of the squared error, for runs that leave all of the space unexplored.
+_COST_OF_GAPS = 0.8
+# The true error is within a factor of the estimate, whose ln is this number over clusters ** 0.25.
+_LOG_FACTOR = 1.8
 # Leaves room to subtract values.
 _LARGEST = 1e304
 # A point is outside the data when it is beyond their range by this share of that range.
@@ -35,12 +40,17 @@ def assess(
     mean = mean.clip(-_LARGEST, _LARGEST)
     y, cluster = observations.y.clip(-_LARGEST, _LARGEST), find_clusters(space, observations.u)
     fresh_mean, fresh_variance = predict(probes(space, observations.u))
-    rmse, q2 = np.full((2, y.shape[1]), np.nan)
+    figures = np.full((len(Expected._fields), y.shape[1]), np.nan)
+    gaps_of: dict[bytes, Gaps] = {}
     for j in range(y.shape[1]):
         known, defined = np.isfinite(y[:, j] - mean[:, j]), np.isfinite(fresh_mean[:, j])
         if not (known.any() and defined.any() and (span := np.ptp(y[known, j]))):
             continue
-        weights, values = shares(cluster[known]), y[known, j] / span
+        own = np.unique(cluster[known], return_inverse=True)[1]
+        if (key := known.tobytes()) not in gaps_of:
+            gaps_of[key] = find_gaps(space, observations.u[known], own)
+        gaps, count, fresh = gaps_of[key], own.max() + 1, fresh_mean[defined, j] / span
+        weights, values = shares(own), y[known, j] / span
         held_out = optimism[j] ** 2 * weights @ (values - mean[known, j] / span) ** 2
         observed = weights @ (values - weights @ values) ** 2
         sd = np.sqrt(fresh_variance[np.isfinite(fresh_variance[:, j]), j])
@@ -48,15 +58,23 @@ def assess(
         # Held-out runs can all miss what the model knows to be in doubt, such as the place of a step.
         held_out = max(held_out, _LEAST_HELD_OUT * predicted)
         # A model that explains little of evenly spread runs may have fitted chance, and overrate itself.
-        doubt = min(_DOUBT * held_out / observed, 1) * (len(set(cluster[known])) / known.sum()) ** 2
+        doubt = min(_DOUBT * held_out / observed, 1) * (count / known.sum()) ** 2
         share = max(_HELD_OUT_SHARE, doubt)
-        square = held_out**share * predicted ** (1 - share)
+        square = held_out**share * predicted ** (1 - share) * np.exp(_COST_OF_GAPS * gaps.share)
         # The runs and the model each have a view of how much the output varies over the space.
-        modelled = np.var(fresh_mean[defined, j] / span) + square
+        modelled = fresh.var() + square
         # A study's runs include the extremes that it sought, so their view can only lower the model's.
         spread = modelled * min(observed / modelled, 1) ** ((1 + doubt) / 2)
-        rmse[j], q2[j] = span * np.sqrt(square), 1 - square / spread
-    return CrossValidation(y, y - mean, np.sqrt(variance), expected=(rmse, q2))
+        factor, worst, unexplored = np.exp(2 * _LOG_FACTOR / count**0.25), 0.0, 0.0
+        # A formula of the variables alone is known exactly, in the gaps too.
+        if gaps.share and observations.outputs.made_of(j):
+            # At worst the gaps hide something, and values that no run has shown are not there at all.
+            beyond = fresh - fresh.clip(values.min(), values.max())
+            worst, unexplored = gaps.doubt**2 * modelled + np.mean(beyond**2), gaps.share
+        squares = np.array([square, square / factor, square * factor + worst])
+        (rmse, least, most), (q2, most_q2, least_q2) = span * np.sqrt(squares), 1 - squares / spread
+        figures[:, j] = Expected(rmse, q2, least, most, least_q2, most_q2, unexplored)
+    return CrossValidation(y, y - mean, np.sqrt(variance), Expected(*figures))
 
 
 def beyond_the_data(space: Space, runs: Array, x: Array) -> Mask:

@@ -34,13 +34,13 @@ class _Powers(NamedTuple):
     held_out_error: float
     own_error: float
     flattening: float
-    """The weights of the spread are this power of the mean's: an unlikely form still shows what is unknown."""
+    """The weights of the spread are this power of the mean's: an unlikely form still shows a doubt."""
 
 
 # Exact values are best predicted by the form that expects the least error over the space, where fresh points
 # will be. With noise, a form could expect little by taking the output itself for noise.
 _EXACT, _NOISY = _Powers(0.2, 0.5, 4.0, 0.45), _Powers(1.0, 3.5, 0.0, 0.3)
-# Matérn 3/2 is tried only on rough outputs. It expects this much more error than another form that is as good.
+# Matérn 3/2 is tried only on rough outputs. It expects this much more error than an equally good form.
 _GLOOM_IF_ROUGH = 2.1
 _LEAST_SPREAD_WEIGHT = 0.03
 _MOST_OF_A_KERNEL = 2

@@ -1,4 +1,4 @@
-"""The gaps that uneven runs leave. No run has checked the model there, so held-out errors cannot speak for them."""
+"""The gaps that uneven runs leave. No run has checked the model there."""
 
 from dataclasses import dataclass
 
@@ -44,7 +44,9 @@ def find_gaps(space: Space, u: Array, cluster: Indices) -> Gaps:
     by_chance = np.mean(usual > start)
     share = float((np.mean(real > start) - by_chance) / (1 - by_chance))
     share = share if share >= _LEAST_SHARE else 0.0
-    return Gaps(start, max(float(usual.std()), 0.05 * start), share, share * min(_CLUSTERS / count, _MOST_DOUBT))
+    return Gaps(
+        start, max(float(usual.std()), 0.05 * start), share, share * min(_CLUSTERS / count, _MOST_DOUBT)
+    )
 
 
 def probes(space: Space, u: Array, count: int = _PROBES) -> Array:

@@ -73,10 +73,13 @@ class Findings:
             quality = (
                 "well" if check.q2 >= _PREDICTS_WELL else "poorly" if self.knows_little(name) else "roughly"
             )
-            miss = self.rough(name, check.rmse)
+            sizes = check.rmse_range if check.caveat else [check.rmse]
+            miss = " to ".join(dict.fromkeys(self.rough(name, size) for size in sizes))
+            if check.caveat and not self.knows_little(name):
+                quality += " near the runs"
             sentences.append(
                 f"The settings predict {name} {quality}: judging by runs that were hidden and predicted from "
-                f"the others, the prediction of a new run is typically off by {miss}."
+                f"the others, the prediction of a new run is typically off by {miss}. {check.caveat}".strip()
             )
         return sentences or ["There are too few results to tell."]
 

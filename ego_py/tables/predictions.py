@@ -1,6 +1,6 @@
 """A model's predictions for a table of designs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -47,6 +47,14 @@ def predictions(
             columns[_unused(name + suffix, columns)] = values.tolist()
     beyond, variables = beyond_the_data(space, runs, x), np.array(space.names)
     return columns | {_unused("outside the data in", columns): [", ".join(variables[row]) for row in beyond]}
+
+
+def doubts(model: Model | KrigingModel) -> Iterator[str]:
+    """A line for each output whose runs leave gaps."""
+    if isinstance(model, Model):
+        for j, name in enumerate(model.outputs.names):
+            if (check := model.cross_validate().of_output(j)).caveat:
+                yield f"{name}: {check}"
 
 
 def _unused(name: str, taken: Mapping[str, Any]) -> str:

@@ -50,7 +50,8 @@ class Suggestions:
     variables: dict[str, Variable]
     """The columns that were taken as inputs."""
     q2: dict[str, float]
-    """The share of each output's variance that the model predicts in rows that it has not seen."""
+    """The share of each output's variance that the model predicts in rows that it has not seen. Where
+    the rows leave gaps it is only a guess, and the notes give a range."""
     notes: list[str]
     """How the table was read, and any warning."""
     reasons: list[str]
@@ -269,7 +270,7 @@ def _suggestions(findings: Findings, notes: list[str], say: Callable[..., None])
         rows.append(row)
     q2 = {name: check.q2 for name, check in findings.checks.items()}
     say([*verdicts.on_outsiders(advice), *verdicts.on_best(advice), *verdicts.beside_best(advice)])
-    say(verdicts.on_trust(q2))
+    say(verdicts.on_trust(findings.checks))
     if edges := verdicts.at_edges(advice):
         say([f"At the edge of the table's range: {listed(edges)}. If you can go further, give --bounds."])
     say(on_hopeless(advice, findings.prospects))

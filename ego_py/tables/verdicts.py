@@ -35,11 +35,13 @@ def cross_validated(advice: Advice) -> dict[str, CrossValidation]:
     return {name: check for name, check in checks.items() if not math.isnan(check.q2)}
 
 
-def on_trust(q2: Mapping[str, float]) -> Iterator[str]:
-    for name, share in q2.items():
-        found = f"predicts {np.floor(100 * max(share, 0)):.0f}% of the variation in rows that it has not seen"
-        if share >= KNOWS_LITTLE:
-            yield f"Cross-validation: the model of {name} {found}."
+def on_trust(checks: Mapping[str, CrossValidation]) -> Iterator[str]:
+    for name, check in checks.items():
+        shares = check.q2_range if check.caveat else [check.q2]
+        amount = " to ".join(dict.fromkeys(f"{np.floor(100 * max(share, 0)):.0f}%" for share in shares))
+        found = f"predicts {amount} of the variation in rows that it has not seen"
+        if check.q2 >= KNOWS_LITTLE:
+            yield f"Cross-validation: the model of {name} {found}. {check.caveat}".strip()
         else:
             yield (
                 f"Warning: the model of {name} knows little: in cross-validation it {found}. There may be "

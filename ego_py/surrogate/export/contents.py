@@ -108,8 +108,10 @@ def heading(model: Model | KrigingModel, first: int) -> list[str]:
             lines.append(f"  {i + first}  {name!r}{_unit(variable.unit)}: {span}")
     lines.append("Columns of the mean and the variance:")
     for j, output in enumerate(model.outputs):
-        error = model.cross_validate().of_output(j).rmse
-        lines.append(f"  {j + first}  {output.name!r}{_unit(output.unit)}: expected error {error:.2g}")
+        check = model.cross_validate().of_output(j)
+        error = "{:.2g} to {:.2g}".format(*check.rmse_range) if check.caveat else f"{check.rmse:.2g}"
+        lines.append(f"  {j + first}  {output.name!r}{_unit(output.unit)}: expected error {error}")
+        lines += [f"       {check.caveat}"] if check.caveat else []
     return lines
 
 
