@@ -3,29 +3,18 @@
 python benchmarks/suggest_time.py
 """
 
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
+from features import command_seconds
 
 SIZES = ((100, 6), (1000, 10), (5000, 8))
 REPEATS = 3
 
 
 def cpu_seconds(*arguments: str) -> float:
-    """The median of several runs. Windows does not report the time of child processes."""
-    times = []
-    for _ in range(REPEATS):
-        before = os.times()
-        subprocess.run([sys.executable, "-m", "ego_py", *arguments], check=True, capture_output=True)
-        after = os.times()
-        times.append(
-            after.children_user + after.children_system - before.children_user - before.children_system
-        )
-    return float(np.median(times))
+    return float(np.median([command_seconds(*arguments) for _ in range(REPEATS)]))
 
 
 def write_table(path: Path, rows: int, inputs: int) -> None:
