@@ -109,7 +109,7 @@ def is_missing(cell: Cell) -> bool:
 
 
 def is_failure(cell: Cell) -> bool:
-    return as_text(cell).casefold() in FAILED
+    return math.isinf(cell) if isinstance(cell, float) else cell.casefold() in FAILED
 
 
 def is_date(cell: Cell) -> bool:

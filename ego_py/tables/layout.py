@@ -251,8 +251,9 @@ def _with_units(table: Table, units: Sequence[Cell]) -> Table:
 def _legend_rows(table: Table, rows: list[tuple[Cell, ...]]) -> list[bool]:
     """A second table below an empty row, or rows that start with the name of a column."""
     starts = [i for i, step in enumerate(np.diff(table.row_numbers), 1) if step > 1]
-    first_block = slice(0, starts[0] if starts else None)
-    numeric = [c for c in table.columns if replace(c, cells=c.cells[first_block]).is_numeric]
+    numeric = [
+        c for c in table.columns if (replace(c, cells=c.cells[: starts[0]]) if starts else c).is_numeric
+    ]
     has_word = [any(c.filled[i] and not c.amounts[i] for c in numeric) for i in range(len(rows))]
     names = {folded(without_unit(name)) for name in table.names}
     firsts = (next(cell for cell in row if cell != "") for row in rows)

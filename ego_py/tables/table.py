@@ -41,7 +41,19 @@ class Column:
 
     @cached_property
     def filled(self) -> Mask:
-        return np.array([not is_missing(cell) and not is_failure(cell) for cell in self.cells], dtype=bool)
+        cells = zip(self.cells, self.amounts, strict=True)
+        return np.array(
+            [bool(value) or not (is_missing(c) or is_failure(c)) for c, value in cells], dtype=bool
+        )
+
+    @cached_property
+    def readings(self) -> dict[str, Array]:
+        """Its numbers under each decimal mark, or under the other where only that fits. NaN for text."""
+        each = [value.readings if value else {".": np.nan} for value in self.amounts]
+        return {
+            mark: np.array([cell[mark] if mark in cell else cell[other] for cell in each])
+            for mark, other in ((".", ","), (",", "."))
+        }
 
     @cached_property
     def given(self) -> Mask:
@@ -160,8 +172,7 @@ class Table:
 
     def rough_numbers(self, column: Column) -> Array:
         """For judging what a column is: NaN for any text, and never refused."""
-        readings = [value.readings if value else {".": np.nan} for value in column.amounts]
-        return np.array([each.get(self.decimal or ".", min(each.values())) for each in readings])
+        return column.readings[self.decimal or "."].copy()
 
     def _reading(self, column: Column, row: int, readings: dict[str, float]) -> float:
         cell = column.cells[row]
