@@ -4,14 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
-from ego_py.cli import main
 from ego_py.comparison import Problem, compare, get_problem
 from ego_py.comparison.statistics import holm, paired_test, quartiles
 from ego_py.methods import Method
 from ego_py.pareto import hypervolume
 from ego_py.space import Choice
+from tests.command_line import invoke
 
 QUICK_EI = "ei:generations=8,pop_size=20"
 
@@ -202,7 +201,7 @@ def test_the_command_takes_a_users_file(tmp_path, monkeypatch):
         "slope = ego_py.Problem('slope', sum, [(0, 1)], 8)\n"
     )
     arguments = ["compare", "-m", "random", "-m", "mine.py::Centre", "-p", "mine.py::slope", "-p", "branin"]
-    result = CliRunner().invoke(main, [*arguments, "--seeds", "2", "--max-evals", "8", "--start-points", "3"])
+    result = invoke(*arguments, "--seeds", "2", "--max-evals", "8", "--start-points", "3")
     assert result.exit_code == 0, result.output
     assert "slope: best value after 8 evaluations" in result.output
     assert result.output.count("Centre") == 2

@@ -9,10 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 from ego_py import Integer, Optimizer, load_result
-from ego_py.cli import main
+from tests.command_line import invoke
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "cluster"
 
@@ -27,7 +26,7 @@ def journal(tmp_path):
 
 @pytest.fixture
 def cli(journal):
-    return lambda name, *args: CliRunner().invoke(main, [name, str(journal), *args])
+    return lambda name, *args: invoke(name, journal, *args)
 
 
 def test_jobs_ask_and_tell_by_run_id(cli, journal):
@@ -85,7 +84,7 @@ def test_a_bad_tell_names_the_cause_and_records_nothing(args, cause, cli, journa
 
 def test_a_study_file_needs_no_python_and_no_command(tmp_path):
     study = shutil.copy(EXAMPLES / "study.toml", tmp_path)
-    ego = lambda name, *args: CliRunner().invoke(main, [name, str(study), *args])  # noqa: E731
+    ego = lambda name, *args: invoke(name, study, *args)  # noqa: E731
     assert "not started" in ego("status").stdout
     assert ego("ask", "--pending").exit_code == 3
     rows = ego("ask", "-n", "4", "--fixed", "height=33.5", "--format", "tsv").stdout.splitlines()

@@ -8,14 +8,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from matplotlib.figure import Figure
 from scipy.io import loadmat
 
 from ego_py import Command, load_result, minimize
-from ego_py.cli import main
 from ego_py.plots import plot_convergence, plot_designs, write_report
 from ego_py.tables import export_history, read_runs
+from tests.command_line import invoke
 
 pytestmark = pytest.mark.usefixtures("in_a_folder_with_spaces")
 LEVELS = {"coarse": 0.5, "fine": 1}
@@ -32,7 +31,7 @@ y = "minimize"
 
 
 def cli(*words, code=0):
-    result = CliRunner().invoke(main, list(map(str, words)))
+    result = invoke(*words)
     assert result.exit_code == code, result.output
     return result.output
 
@@ -77,7 +76,7 @@ def test_a_command_that_cannot_tell_its_levels_is_refused(args, levels, cause):
 
 def test_job_scripts_are_told_the_level_and_a_finished_study_guides_the_next():
     Path("old.toml").write_text(STUDY + "coarse = 0.5\nfine = 1\n")
-    while (asked := CliRunner().invoke(main, ["ask", "old.toml"])).exit_code == 0:
+    while (asked := invoke("ask", "old.toml")).exit_code == 0:
         (run,) = csv.DictReader(asked.output.splitlines())
         cli("tell", "old.toml", run["run_id"], float(run["a"]) - 9 * (run["fidelity"] == "coarse"))
     old = load_result("old.journal")

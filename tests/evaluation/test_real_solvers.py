@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 from ego_py import load_result
-from ego_py.cli import main
+from tests.command_line import invoke
 from tests.evaluation.solvers import started, wait_for
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -35,7 +34,7 @@ def edit(file, old, new):
 
 def resume(evals):
     """The history, in which every design has been run just once."""
-    done = CliRunner().invoke(main, ["run", "study.toml", "--max-evals", str(evals)])
+    done = invoke("run", "study.toml", "--max-evals", evals)
     assert done.exit_code == 0, done.stderr
     history = load_result("study.journal").history
     ran = [

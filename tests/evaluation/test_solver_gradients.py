@@ -4,10 +4,9 @@ import sys
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 from ego_py import load_result
-from ego_py.cli import main
+from tests.command_line import invoke
 
 SOLVER = """
 import json
@@ -32,15 +31,15 @@ RULE = '{ file = "adjoint.csv", column = "dCd" }'
 
 @pytest.fixture
 def cli(tmp_path):
-    def invoke(command, *arguments, jac="true", rule=RULE, code=SOLVER, max_evals=2):
+    def run(command, *arguments, jac="true", rule=RULE, code=SOLVER, max_evals=2):
         solver, study = tmp_path / "solver.py", tmp_path / "study.toml"
         solver.write_text(code)
         study.write_text(
             STUDY.format(jac=jac, rule=rule, python=sys.executable, solver=solver, max_evals=max_evals)
         )
-        return CliRunner().invoke(main, [command, str(study), *arguments])
+        return invoke(command, study, *arguments)
 
-    return invoke
+    return run
 
 
 def test_a_table_of_derivatives_is_read_and_a_value_outlives_a_missing_one(cli, tmp_path):

@@ -176,3 +176,29 @@ def test_the_twins_fit_the_same_theta_where_the_trend_explains_the_data(octave):
         end""",
         TWINS=str(matlab_ref_path() / "core"),
     )
+
+
+def test_what_a_study_means_is_the_same_as_in_python(octave):
+    code = """
+    fun = @(x) [2 * x(1) + x(2) * x(2), 1 / x(1) - 2];
+    [~, ~, out, opt] = egopy.minimize(fun, [0.2 1], [2 3], 'n_con', 1, 'max_evals', 14, 'seed', 1, ...
+                                      'scatter', [0.02 0], 'required_share', 0.95, 'display', 'off');
+    meaning = opt.explain();
+    fprintf('figures');
+    fprintf('%g ', out.share, opt.share_at([0.6 1], struct('x1', 0.1)), meaning.sobol.total_order, ...
+            meaning.expected_gain, meaning.restraints{1}.gain);
+    disp('');
+    """
+    printed = octave.run(code).partition("figures")[2].splitlines()[0]
+    # Only exact arithmetic, since two libraries' exp may differ in the last digit.
+    fun = lambda x: [2 * x[0] + x[1] * x[1], 1 / x[0] - 2]  # noqa: E731
+    result = ego_py.minimize(
+        fun, [(0.2, 2), (1, 3)], n_con=1, max_evals=14, seed=1, scatter=[0.02, 0], required_share=0.95
+    )
+    expected = [
+        result.share,
+        *result.share_at([0.6, 1], {"x1": 0.1}),
+        *ego_py.sobol_indices(result).total_order.T.ravel(),
+    ]
+    expected += [result.expected_gain, result.restraints[0].gain]
+    assert list(map(float, printed.split())) == pytest.approx(expected, rel=1e-3, abs=1e-6)

@@ -6,11 +6,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 import ego_py.matlab
-from ego_py.cli import main
 from ego_py.definition.arguments import ARGUMENTS
+from tests.command_line import invoke
 
 PUBLIC = sorted((Path(ego_py.matlab.__file__).parent / "+egopy").glob("*.m"))
 
@@ -23,7 +22,7 @@ def wrapper(path, flags=""):
 
 
 def test_matlab_path_prints_the_folder_of_the_package():
-    folder = Path(CliRunner().invoke(main, ["matlab-path"]).output.strip())
+    folder = Path(invoke("matlab-path").output.strip())
     assert (folder / "+egopy" / "minimize.m").is_file()
 
 

@@ -1,10 +1,5 @@
 """Learning, Sobol' indices, restraints and tolerances, against functions whose truth is known."""
 
-import os
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 import pytest
 from scipy.special import ndtr
@@ -113,37 +108,6 @@ def test_a_share_that_no_design_reaches_is_not_called_feasible():
     result = minimize(fun, [(0, 1)], outputs=outputs, scatter=[0.2], required_share=0.9, max_evals=12, seed=1)
     assert not result.feasible
     assert 0.2 < result.share < 0.45
-
-
-@pytest.mark.needs("octave-cli")
-def test_matlab_gets_the_same(tmp_path):
-
-    code = """
-    addpath(folder); fun = @(x) [2 * x(1) + x(2) * x(2), 1 / x(1) - 2];
-    [~, ~, out, opt] = egopy.minimize(fun, [0.2 1], [2 3], 'n_con', 1, 'max_evals', 14, 'seed', 1, ...
-                                      'scatter', [0.02 0], 'required_share', 0.95, 'display', 'off');
-    meaning = opt.explain();
-    fprintf('%g ', out.share, opt.share_at([0.6 1], struct('x1', 0.1)), meaning.sobol.total_order, ...
-            meaning.expected_gain, meaning.restraints{1}.gain);
-    """
-    script = tmp_path / "meaning_of_a_study.m"
-    script.write_text(f"folder = '{Path(ego_py.matlab.__file__).parent}';{code}")
-    environment = os.environ | {"EGO_PY_PYTHON": sys.executable}
-    printed = subprocess.run(["octave-cli", "-q", script], capture_output=True, text=True, env=environment)
-    # Only exact arithmetic, since two libraries' exp may differ in the last digit.
-    fun = lambda x: [2 * x[0] + x[1] * x[1], 1 / x[0] - 2]  # noqa: E731
-    result = minimize(
-        fun, [(0.2, 2), (1, 3)], n_con=1, max_evals=14, seed=1, scatter=[0.02, 0], required_share=0.95
-    )
-    expected = [
-        result.share,
-        *result.share_at([0.6, 1], {"x1": 0.1}),
-        *ego_py.sobol_indices(result).total_order.T.ravel(),
-    ]
-    expected += [result.expected_gain, result.restraints[0].gain]
-    assert list(map(float, printed.stdout.split())) == pytest.approx(expected, rel=1e-3, abs=1e-6), (
-        printed.stderr
-    )
 
 
 def told(fun, bounds, x, **study):

@@ -4,17 +4,16 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ego_py import plots
-from ego_py.cli import main
 from ego_py.criteria import expected_improvement, log_ei
 from ego_py.evaluation import minimize
 from ego_py.kriging import cross_validate, kriging_fit, kriging_predict
 from ego_py.space import Choice, Integer, Levels, Real
 from ego_py.study import Optimizer
+from tests.command_line import invoke
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 
@@ -196,7 +195,7 @@ def test_report_of_a_running_study_keeps_the_users_words_as_text(tmp_path):
     journal = tmp_path / "my study.jsonl"
     with fill(Optimizer(BOUNDS, outputs=OUTPUTS, seed=1, journal=journal)) as optimizer:
         before = journal.read_bytes()
-        run = CliRunner().invoke(main, ["report", str(journal)], catch_exceptions=False)
+        run = invoke("report", journal)
         assert (run.exit_code, journal.read_bytes()) == (0, before)
         best = optimizer.result().fun
     page = Page(tmp_path / "my study.html")
@@ -228,7 +227,7 @@ def test_report_never_replaces_a_journal(tmp_path):
     journal = tmp_path / "study.html"
     Optimizer([(0, 1)], journal=journal).close()
     for extra in ([], ["-o", str(tmp_path / "other.jsonl")]):
-        run = CliRunner().invoke(main, ["report", str(journal), *extra])
+        run = invoke("report", journal, *extra)
         assert run.exit_code == 1 and "must end in .html and differ from the journal" in run.output
 
 

@@ -2,11 +2,10 @@
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from scipy.optimize import curve_fit
 
 from ego_py import Integer, Optimizer, Real, least_squares, load_result, minimize
-from ego_py.cli import main
+from tests.command_line import invoke
 
 T = np.linspace(0, 3, 40)
 BOUNDS = [(0.5, 5), (0.1, 3), (-1, 1)]
@@ -199,7 +198,7 @@ def test_limits_may_follow_the_curve_as_one_list():
 def test_status_gives_the_errors_of_parameters_without_names(tmp_path):
     journal = tmp_path / "fit.journal"
     result = least_squares(lambda p: decay(T, *p) - DATA, BOUNDS, max_evals=18, seed=1, journal=journal)
-    status = CliRunner().invoke(main, ["status", str(journal)])
+    status = invoke("status", journal)
     assert f"x1 = {result.x[0]} +/- {result.fit.standard_errors[0]:.2g}" in status.output
 
 

@@ -5,9 +5,8 @@ import io
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
-from ego_py.cli import main
+from tests.command_line import invoke
 
 
 @pytest.fixture
@@ -34,7 +33,7 @@ def ego(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments, succeeds=True):
-        done = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        done = invoke(*arguments)
         assert (done.exit_code == 0) == succeeds, done.stderr
         done.rows = list(csv.DictReader(io.StringIO(done.stdout)))
         return done

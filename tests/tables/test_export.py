@@ -6,10 +6,9 @@ import numpy as np
 import openpyxl
 import pytest
 import scipy.io
-from click.testing import CliRunner
 
 from ego_py import Choice, Optimizer, Real, export_history, read_runs, suggest
-from ego_py.cli import main
+from tests.command_line import invoke
 
 BOUNDS = {
     "rate": Real(1e-4, 10, log=True),
@@ -84,8 +83,8 @@ def test_the_command_replaces_no_file_unasked(journal):
     out = journal.with_suffix(".csv")
     out.write_text("mine")
     arguments = ["export", str(journal), str(out)]
-    assert "exists already" in CliRunner().invoke(main, arguments).stderr
+    assert "exists already" in invoke(*arguments).stderr
     assert out.read_text() == "mine"
-    assert CliRunner().invoke(main, [*arguments, "--overwrite"]).exit_code == 0
+    assert invoke(*arguments, "--overwrite").exit_code == 0
     assert out.read_text("utf-8-sig").startswith("rate,")
-    assert ".xlsx" in CliRunner().invoke(main, ["export", str(journal), "runs.doc"]).stderr
+    assert ".xlsx" in invoke("export", journal, "runs.doc").stderr

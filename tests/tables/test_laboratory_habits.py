@@ -10,19 +10,10 @@ import pytest
 from ego_py import read_runs, suggest
 from ego_py.tables.layout import read_table
 from ego_py.tables.proposal import UnconfirmedRoles
+from tests.tables.workbooks import workbook
 
 GOAL = {"maximize": "Adhesion", "quiet": True}
 OPTIONS = {**GOAL, "inputs": "Oven,Minutes"}
-
-
-def workbook(path, rows, merged=()):
-    book = openpyxl.Workbook()
-    for row in rows:
-        book.active.append(row)
-    for cells in merged:
-        book.active.merge_cells(cells)
-    book.save(path)
-    return path
 
 
 def said(found, text):
@@ -60,7 +51,7 @@ def test_runs_that_cannot_beat_the_best_are_not_passed_off_as_promising():
 
 def test_merged_cells_count_in_each_of_their_rows(tmp_path):
     rows = [["Settings", None, "y"], ["a", "b"], [1, 5, 7], [None, None, 9], [2, 6, 3]]
-    path = workbook(tmp_path / "runs.xlsx", rows, ["A1:B1", "C1:C2", "A3:A4", "B3:B4"])
+    path = workbook(tmp_path / "runs.xlsx", rows, merged=["A1:B1", "C1:C2", "A3:A4", "B3:B4"])
     runs = read_runs(path, {"a": (0, 9), "b": (0, 9)}, "y")
     assert [point["a"] for point in runs.x] == [1, 1, 2] and runs.y.tolist() == [[7], [9], [3]]
 

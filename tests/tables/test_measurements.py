@@ -4,12 +4,11 @@ import sys
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 from ego_py import load_result
-from ego_py.cli import main
 from ego_py.evaluation.solver_output.curves import interpolated
 from ego_py.tables import read_study
+from tests.command_line import invoke
 
 SOLVER = """
 import sys
@@ -48,7 +47,7 @@ def written(tmp_path):
 
 def test_the_curve_is_fitted_at_the_measured_times(written):
     study = written()
-    printed = CliRunner().invoke(main, ["run", str(study)]).output
+    printed = invoke("run", study).output
     line, covariance = np.polyfit(*MEASURED_ROWS, 1, cov=True)
     assert list(load_result(study.with_suffix(".journal")).x.values()) == pytest.approx(line, abs=1e-4)
     assert f"+/- {np.sqrt(covariance[0, 0]):.2g}\n  offset" in printed
@@ -79,7 +78,7 @@ def test_the_curve_is_fitted_at_the_measured_times(written):
     ],
 )
 def test_a_curve_that_cannot_be_paired_is_refused(changes, cause, written):
-    outcome = CliRunner().invoke(main, ["run", str(written(**changes))])
+    outcome = invoke("run", written(**changes))
     assert outcome.exit_code
     assert cause in outcome.output
 
@@ -91,9 +90,9 @@ def test_without_abscissae_a_gap_keeps_its_place(written):
 
 def test_a_measurement_that_is_blanked_later_is_a_gap_also_beyond_the_solvers_curve(written):
     table = MEASURED + "99;\n"
-    assert CliRunner().invoke(main, ["run", str(written(table.replace("2;\n", "2;70\n")))]).exit_code == 0
+    assert invoke("run", written(table.replace("2;\n", "2;70\n"))).exit_code == 0
     study = written(table, "max_evals = 8", "max_evals = 12")
-    outcome = CliRunner().invoke(main, ["run", str(study)])
+    outcome = invoke("run", study)
     assert outcome.exit_code == 0, outcome.output
     result, line = load_result(study.with_suffix(".journal")), np.polyfit(*MEASURED_ROWS, 1)
     assert result.history.status.tolist() == ["ok"] * 12

@@ -8,10 +8,9 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
 from ego_py import Choice, Integer, Levels, Real, latin_hypercube, suggest
-from ego_py.cli import main
+from tests.command_line import invoke
 
 
 def bowl(a, b):
@@ -280,9 +279,7 @@ def test_the_command_prints_plain_csv_and_leaves_the_file_alone(tmp_path):
     path = tmp_path / "runs.csv"
     pd.DataFrame({"=a": A, "Kind": ["=1+1", "<script>"] * 12, "f": F}).to_csv(path, sep=";", decimal=",")
     before = path.read_bytes()
-    done = CliRunner().invoke(
-        main, ["suggest", str(path), "--minimize", "F", "--yes", "-n", "3", "--bounds", "=a=0:1"]
-    )
+    done = invoke("suggest", path, "--minimize", "F", "--yes", "-n", "3", "--bounds", "=a=0:1")
     header, *rows = csv.reader(io.StringIO(done.stdout))
     assert header == ["'=a", "Kind", "predicted f", "predicted f sd"]
     assert len(rows) == 3
@@ -294,13 +291,13 @@ def test_the_command_prints_plain_csv_and_leaves_the_file_alone(tmp_path):
 @pytest.mark.parametrize(("goal", "sign"), [([], 1), (["--maximize"], -1), (["--maximize", "Y"], -1)])
 def test_matrices_from_the_command_line(tmp_path, goal, sign):
     np.savez(tmp_path / "data.npz", S=np.column_stack([A, B]), Y=sign * F)
-    done = CliRunner().invoke(main, ["suggest", str(tmp_path / "data.npz"), "--x", "S", "--y", "Y", *goal])
+    done = invoke("suggest", tmp_path / "data.npz", "--x", "S", "--y", "Y", *goal)
     (row,) = csv.DictReader(io.StringIO(done.stdout))
     assert bowl(float(row["x1"]), float(row["x2"])) < 1e-3
 
 
 def test_an_error_is_one_line(tmp_path):
-    done = CliRunner().invoke(main, ["suggest", str(tmp_path / "none.csv"), "--maximize", "y"])
+    done = invoke("suggest", tmp_path / "none.csv", "--maximize", "y")
     assert (done.exit_code, done.stderr) == (1, f"Error: There is no file {tmp_path / 'none.csv'}\n")
 
 

@@ -4,13 +4,13 @@ import datetime
 
 import h5py
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
 import scipy.io
 
 from ego_py import Choice, read_runs
 from ego_py.tables import sheets
+from tests.tables.workbooks import workbook
 
 BOUNDS = {"Flow rate": (0, 5000), "Metal": Choice(["Ni", "Pd"])}
 CLEAN = "Flow rate,Metal,Yield\n1200.5,Pd,-2.5\n0.25,Ni,31\n3000,Pd,\n"
@@ -19,17 +19,6 @@ CLEAN = "Flow rate,Metal,Yield\n1200.5,Pd,-2.5\n0.25,Ni,31\n3000,Pd,\n"
 def saved(tmp_path, text, encoding="utf-8", name="runs.csv"):
     (tmp_path / name).write_bytes(text.encode(encoding))
     return tmp_path / name
-
-
-def workbook(tmp_path, **pages):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in pages.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(tmp_path / "runs.xlsx")
-    return tmp_path / "runs.xlsx"
 
 
 def assert_clean(source, **reading):
@@ -141,14 +130,16 @@ ROWS = [["Flow rate", "Metal", "Yield"], [1200.5, "Pd", -2.5], ["0,25", "Ni", 31
 
 def test_the_sheet_with_the_columns_is_found(tmp_path):
     offset = [[], *([None, *row, datetime.date(2024, 3, 1)] for row in ROWS)]
-    assert_clean(workbook(tmp_path, About=[["Yield"], ["of the March runs"]], Runs=offset))
+    assert_clean(
+        workbook(tmp_path / "runs.xlsx", offset, before={"About": [["Yield"], ["of the March runs"]]})
+    )
 
 
 def test_two_sheets_with_the_columns_need_a_choice(tmp_path):
-    path = workbook(tmp_path, Old=ROWS[:2], New=ROWS)
-    with pytest.raises(ValueError, match="'Old', 'New' all have"):
+    path = workbook(tmp_path / "runs.xlsx", ROWS, before={"Old": ROWS[:2]})
+    with pytest.raises(ValueError, match="'Old', 'Runs' all have"):
         read_runs(path, BOUNDS, "Yield")
-    assert_clean(path, sheet="new")
+    assert_clean(path, sheet="runs")
 
 
 @pytest.mark.parametrize("name", ["runs.xlsx", "runs.mat", "runs.npy"])

@@ -6,35 +6,12 @@ from html import unescape
 
 import openpyxl
 import pytest
-from openpyxl.styles import Font
 
 from ego_py import read_runs, suggest
+from tests.tables.workbooks import workbook
 
 BOUNDS = {"Oven": (0, 200)}
 OPTIONS = {"maximize": "Yield", "inputs": "Oven,Ethanol", "n": 2, "quiet": True}
-
-
-def workbook(path, rows, formats=(), stored=None, struck=()):
-    """`stored` has the value that a spreadsheet would have kept for each formula, by cell."""
-    book = openpyxl.Workbook()
-    for row in rows:
-        book.active.append(row)
-    for letter, number_format in dict(formats).items():
-        for cell in book.active[letter][1:]:
-            cell.number_format = number_format
-    for cell in (cell for cells in struck for row in book.active[cells] for cell in row):
-        cell.font = Font(strike=True)
-    book.save(path)
-    with zipfile.ZipFile(path) as file:
-        parts = {name: file.read(name).decode() for name in file.namelist()}
-    with zipfile.ZipFile(path, "w") as file:
-        for name, text in parts.items():
-            for cell, value in (stored or {}).items():
-                text = re.sub(
-                    rf'(<c r="{cell}"[^>]*><f>[^<]*</f>)(<v ?/>|<v></v>)', rf"\1<v>{value}</v>", text
-                )
-            file.writestr(name, text)
-    return path
 
 
 @pytest.fixture
