@@ -15,6 +15,8 @@ _LEAST_SHARE = 1e-15
 _BELIEF_NUGGET = 1e-11
 # In widths of the input transform. A local model knows nothing of what lies further out.
 _FURTHEST_BELIEVED = 2.0
+# Points are taken in pieces of about this many covariances, which bounds the memory for many outputs.
+_PIECE_ENTRIES = 4_000_000
 
 
 class Stack:
@@ -44,7 +46,10 @@ class Stack:
 
     def predict(self, u: Array) -> tuple[Array, Array]:
         """(m, k) mean and standard deviation."""
-        mean, share, _, _ = self._condition(*self._covariances(self._points(u)))
+        pieces = np.array_split(u, 1 + len(u) * self._weights.size // _PIECE_ENTRIES)
+        mean, share = np.concatenate(
+            [self._condition(*self._covariances(self._points(piece)))[:2] for piece in pieces], axis=2
+        )
         return mean.T, np.sqrt(self._sigma2 * share).T
 
     def predict_with_gradients(self, u: Array) -> tuple[Array, Array, Array, Array]:

@@ -27,6 +27,7 @@ _RIVALS = 10
 _NOISY_RIVALS = 60
 # Believing costs the square of the samples, so only the latest pending points get it.
 _MOST_BELIEVED = 200
+_STRIDE_IF_FULL = 8
 
 
 class Planner:
@@ -104,7 +105,10 @@ class Planner:
             candidates.append(ranked.u[ranked.order[: settings.candidates]])
         if self._screen:
             candidates.append(self._screen.candidates(self._pending, self._rng))
-        found = self._search(region, tactic).best(np.vstack(candidates))
+        search, u = self._search(region, tactic), np.vstack(candidates)
+        # From here on the model stays the same, so a thorough search would find the same point each time.
+        is_full = len(self._pending) > _MOST_BELIEVED
+        found = (is_full and search.best_of(u[::_STRIDE_IF_FULL])) or search.best(u)
         return found and (self._safest(anywhere, found.u) if self._would_fail(found) else found.u)
 
     def _near(self, best: Array, value: Array) -> tuple[Array | None, float]:
@@ -190,7 +194,8 @@ class Planner:
             return self._settings.acquisition(float(region.models.predict(self._data.hints)[0][:, 0].max()))
         if not len(rivals):
             return None
-        mean = region.models.predict(np.vstack([rivals, self._pending[region.contains(self._pending)]]))[0]
+        believed = self._pending[:_MOST_BELIEVED]
+        mean = region.models.predict(np.vstack([rivals, believed[region.contains(believed)]]))[0]
         reached = mean[(np.arange(len(mean)) < len(rivals)) | (mean[:, k:] <= 0).all(axis=1), :k]
         if k == 1:
             return self._settings.acquisition(float(reached.min()))

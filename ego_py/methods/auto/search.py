@@ -38,8 +38,7 @@ class Search:
     def best(self, candidates: Array) -> Found | None:
         """The best new, allowed point; None if no candidate is one."""
         space = self.criterion.models.space
-        candidates = np.vstack([candidates, self.criterion.models.hints])
-        found = self._winner(candidates.clip(self.low, self.high))
+        found = self.best_of(np.vstack([candidates, self.criterion.models.hints]))
         if found is None:
             return None
         found = self._polished(found, space.movable(found.u))
@@ -48,6 +47,10 @@ class Search:
             found = self._winner(np.vstack([found.u, neighbours])) or found
             found = self._polished(found, space.movable(found.u) & (space.levels == 0))
         return found
+
+    def best_of(self, candidates: Array) -> Found | None:
+        """The same without a local search."""
+        return self._winner(candidates.clip(self.low, self.high))
 
     def _winner(self, u: Array) -> Found | None:
         space = self.criterion.models.space
