@@ -8,12 +8,12 @@ from ego_py.arrays import Array
 from ego_py.gp.process import Process
 from ego_py.gp.propagation import central_quantiles, normal_scenarios
 from ego_py.gp.warps import Values
+from ego_py.methods.auto.criterion import differences
 from ego_py.methods.auto.data import Data
 from ego_py.methods.auto.models import Models
 
 # In a column's range: the deviation of a formula of the variables alone, since log EI needs one above 0.
 _LEAST_SD = 1e-6
-_DIFFERENCE_STEP = 1e-6
 
 
 class Unwarped:
@@ -59,11 +59,14 @@ class ComposedModels(Models):
         """The models' gradients move their predictions, and differences carry that through the formulas."""
         z, z_sd, z_gradient, z_sd_gradient = predicted = self.stack.predict_with_gradients(u)
         mean, sd, mean_gradient, sd_gradient = self.as_columns_with_gradients(*predicted)
-        steps = np.where(u > 0.5, -_DIFFERENCE_STEP, _DIFFERENCE_STEP)
-        moves = np.vstack([np.zeros(len(u)), np.diag(steps)])
-        moved = self._propagate(u + moves, z + moves @ z_gradient.T, z_sd + moves @ z_sd_gradient.T)
-        for values, gradient, part in zip((mean, sd), (mean_gradient, sd_gradient), moved, strict=True):
-            values[self._computed], gradient[self._computed] = part[0], (part[1:] - part[0]).T / steps
+
+        def moved(moves: Array) -> Array:
+            both = self._propagate(u + moves, z + moves @ z_gradient.T, z_sd + moves @ z_sd_gradient.T)
+            return np.stack(both, axis=2)
+
+        values, gradients = differences(moved, u)
+        mean[self._computed], sd[self._computed] = values.T
+        mean_gradient[self._computed], sd_gradient[self._computed] = gradients
         return mean, sd, mean_gradient, sd_gradient
 
     def _propagate(self, u: Array, z: Array, z_sd: Array) -> tuple[Array, Array]:

@@ -77,7 +77,7 @@ class Criterion:
             value += chances.sum()
         gradient = by_mean @ mean_gradient + factor * by_sd @ sd_gradient
         if self.log_success:
-            survival, survival_gradient = _differences(self._survival, u)
+            survival, survival_gradient = differences(lambda moves: self._survival(u + moves), u)
             value, gradient = value + survival, gradient + survival_gradient
         if (space := self.models.space).has_constraints:
             excess, excess_gradients = space.violation_with_gradient(u)
@@ -90,8 +90,8 @@ class Criterion:
         return self.tactic.success_power * self.log_success(u)
 
 
-def _differences(function: Callable[[Array], Array], u: Array) -> tuple[Any, Array]:
-    """Value and gradient from one call, stepping into the cube."""
+def differences(function: Callable[[Array], Array], u: Array) -> tuple[Any, Array]:
+    """Value and gradient at u, from one call of a function of the moves from u. They lead into the cube."""
     steps = np.where(u > 0.5, -_DIFFERENCE_STEP, _DIFFERENCE_STEP)
-    values = function(np.vstack([u, u + np.diag(steps)]))
+    values = function(np.vstack([np.zeros(len(u)), np.diag(steps)]))
     return values[0], (values[1:] - values[0]).T / steps

@@ -1,15 +1,14 @@
 """A gradient search of a criterion from one point, by SLSQP."""
 
-import warnings
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
 
 from ego_py.arrays import Array, Mask
 from ego_py.gp.kernels import Rotated
 from ego_py.methods.auto.criterion import Criterion, Slopes
+from ego_py.methods.auto.slsqp import along, slsqp, within
 
 _ITERATIONS = 20
 # Half a percent of EI is accurate enough. The confidence bound needs more: it sets the digits of an optimum
@@ -50,29 +49,16 @@ def local_search(criterion: Criterion, start: Array, free: Mask, low: Array, hig
     constraints = [margins] if len(margin_units) else []
     plane = criterion.models.space.equalities[0] @ basis.T
     if len(plane := plane[plane.any(axis=1)]):
-        constraints.append({"type": "eq", "fun": lambda steps: plane @ steps, "jac": lambda _: plane})
+        constraints.append(along(plane))
     room = np.array([np.maximum(start - low, 0), np.maximum(high - start, 0)])
     bounds = None
     if np.count_nonzero(basis) == len(basis):
         bounds = (room * [[-1], [1]]).T[free] / basis.sum(axis=1)[:, None]
     else:
-        walls, room = _WALL_SLOPE * np.vstack([basis.T, -basis.T]), _WALL_SLOPE * room.ravel()
-        constraints.append(
-            {"type": "ineq", "fun": lambda steps: room + walls @ steps, "jac": lambda _: walls}
-        )
+        constraints.append(within(_WALL_SLOPE * np.vstack([basis.T, -basis.T]), _WALL_SLOPE * room.ravel()))
     tolerance = _BOUND_TOLERANCE if criterion.uses_bound else _SCORE_TOLERANCE
-    with warnings.catch_warnings():
-        # Older SciPy warns when it clips a step to the bounds.
-        warnings.filterwarnings("ignore", "Values in x were outside bounds")
-        found = minimize(
-            part("value"),
-            np.zeros(len(basis)),
-            jac=part("gradient"),
-            method="SLSQP",
-            bounds=bounds,
-            constraints=constraints,
-            options={"maxiter": _ITERATIONS, "ftol": tolerance},
-        )
+    origin = np.zeros(len(basis))
+    found = slsqp(part("value"), part("gradient"), origin, constraints, bounds, _ITERATIONS, tolerance)
     end = start + np.where(np.isfinite(found.x), found.x, 0) @ basis
     return np.where(end < _AT_WALL, 0, np.where(end > 1 - _AT_WALL, 1, end))
 

@@ -1,14 +1,12 @@
 """The least predicted sum of squares near one point, within all constraints."""
 
-import warnings
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
 
 from ego_py.arrays import Array, Mask
+from ego_py.methods.auto.slsqp import along, slsqp, within
 
 Residuals = Callable[[Array], tuple[Array, Array, float, Array]]
 """At a point: (k,) residuals, their (k, d) Jacobian, a penalty on top of their squares, and its gradient."""
@@ -69,24 +67,13 @@ def _round(
         values, gradients = margins(point(np.frombuffer(steps)))
         return values / margin_units, gradients @ basis.T / margin_units[:, None]
 
-    constraints: list[dict[str, Any]] = [
-        {"type": "ineq", "fun": lambda s: room + walls @ s, "jac": lambda _: walls}
-    ]
+    constraints = [within(walls, room)]
     if len(first):
         fun, jac = (lambda s, part=part: scaled_margins(s.tobytes())[part] for part in (0, 1))
         constraints.append({"type": "ineq", "fun": fun, "jac": jac})
     if len(across := (plane @ basis.T)[plane[:, free].any(axis=1)]):
-        constraints.append({"type": "eq", "fun": lambda s: across @ s, "jac": lambda _: across})
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", RuntimeWarning)
-        found = minimize(
-            loss,
-            np.zeros(len(basis)),
-            jac=True,
-            method="SLSQP",
-            constraints=constraints,
-            options={"maxiter": _ITERATIONS, "ftol": _TOLERANCE},
-        )
+        constraints.append(along(across))
+    found = slsqp(loss, True, np.zeros(len(basis)), constraints, None, _ITERATIONS, _TOLERANCE)
     if not np.isfinite(found.x).all() or (found.fun > 1 and (first >= 0).all()):
         return start, True
     end = point(found.x)

@@ -1,6 +1,5 @@
 """The best point that the models predict in a trust region."""
 
-import warnings
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ from ego_py.arrays import Array, Mask
 from ego_py.definition.outputs import Outputs
 from ego_py.methods.auto.gradients.configuration import Configuration
 from ego_py.methods.auto.gradients.models import Models
+from ego_py.methods.auto.slsqp import slsqp
 
 # The trust region is a ball with a soft wall, so that L-BFGS-B can do without a constraint for it.
 _WALL = 5.0
@@ -99,18 +99,11 @@ class Subproblem:
         if len(self._plane):
             plane = {"fun": lambda s: self._off_plane(s)[0], "jac": lambda s: self._off_plane(s)[1]}
             constraints.append({"type": "eq", **plane})
-        with warnings.catch_warnings():
-            # Older SciPy warns when it clips a step to the bounds.
-            warnings.filterwarnings("ignore", "Values in x were outside bounds")
-            found = minimize(
-                part("loss"),
-                start,
-                jac=lambda steps: part("gradient")(steps).copy(),
-                method="SLSQP",
-                bounds=box,
-                constraints=constraints,
-                options={"maxiter": _CONSTRAINED_ITERATIONS, "ftol": tolerance},
-            )
+
+        def gradient(steps: Array) -> Array:
+            return self._scaled(steps.tobytes()).gradient.copy()
+
+        found = slsqp(part("loss"), gradient, start, constraints, box, _CONSTRAINED_ITERATIONS, tolerance)
         return np.asarray(np.nan_to_num(found.x).clip(*box.T))
 
     def _shortfall(self, steps: Array) -> tuple[float, Array]:
