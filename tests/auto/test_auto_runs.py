@@ -89,3 +89,15 @@ def test_cross_validation_does_not_see_the_point_left_out():
     y[7] += 1
     mean, _ = Optimizer([(0, 1)] * 2, x0=x, y0=y, seed=0).result().model.leave_one_out()
     assert y[7] - mean[7] == pytest.approx(1, abs=0.3)
+
+
+def test_beside_very_many_pending_runs_a_batch_is_new_allowed_and_good():
+    rng = np.random.default_rng(0)
+    optimizer = ego_py.Optimizer([(0, 1)] * 3, cheap_constraints="x1 + x2 <= 1.5", seed=1)
+    for _ in range(12):
+        optimizer.tell(x := optimizer.ask(), ((x - 0.3) ** 2).sum())
+    optimizer.add_pending(0.75 * rng.random((200, 3)))
+    batch = optimizer.ask(12)
+    assert len(np.unique(batch, axis=0)) == 12 and (batch[:, :2].sum(axis=1) <= 1.5).all()
+    # Half of a random batch would be further out than 0.55.
+    assert np.median(np.linalg.norm(batch - 0.3, axis=1)) < 0.3
