@@ -41,6 +41,13 @@ class Observations:
         """The designs that have a value of some output."""
         return self.u[~np.isnan(self.y).all(axis=1)]
 
+    def select(self, rows: Mask) -> "Observations":
+        ids, u, y, sd, allowed = (part[rows] for part in (self.ids, self.u, self.y, self.sd, self.allowed))
+        curves = {name: values[rows] for name, values in self.curves.items()}
+        return Observations(
+            self.outputs, ids, u, y, sd, allowed, curves, None if self.jac is None else self.jac[rows]
+        )
+
     @cached_property
     def shows_noise(self) -> Mask:
         """(outputs,) whether the user gave a deviation, or a design that was run twice gave two values."""

@@ -20,7 +20,6 @@ from ego_py.study.proposals import step_for_model
 from ego_py.study.runs import Runs
 from ego_py.study.state import FINISHED, State
 from ego_py.study.stopping import stop_of
-from ego_py.surrogate.edges import Edges
 from ego_py.surrogate.model import Model
 from ego_py.surrogate.parts import Parts
 from ego_py.surrogate.prospects import Restraint, expected_gain, restraints
@@ -169,7 +168,7 @@ class Result:
             )
         if self.outputs.n_obj == 1 and not np.isnan(self.share):
             sentences.append(f"Given the scatter, {self.share:.1%} of the parts made to x meet the limits.")
-            sentences += filter(None, [Edges(self.space, self.model.history).advice])
+            sentences += filter(None, [self.model.edges.advice])
         sentences += [describe(name, ratio) for name, ratio in self.wrong_gradients.items()]
         return " ".join(sentences + (self.fit.notes if self.fit else []))
 

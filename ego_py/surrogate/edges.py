@@ -12,7 +12,7 @@ from ego_py.methods import History
 from ego_py.space import Space
 
 _LEAST_PASSES = 3
-_LOG_SURE = np.log(0.98)
+_LOG_SURE, _LOG_NEARLY = np.log(0.98), np.log(0.95)
 
 
 class Edges:
@@ -29,13 +29,16 @@ class Edges:
         """(constraints,)"""
         # A formula of the variables alone is known exactly.
         self.flat &= np.array([bool(outputs.made_of(j)) for j in outputs.source[outputs.n_obj :]], dtype=bool)
-        broken = (columns[self.flat] > 0).any(axis=0)
+        self.broken: Mask = (columns[self.flat] > 0).any(axis=0)
+        """(runs,) whether each broke a flat constraint."""
         sources = outputs.source[outputs.n_obj :][self.flat & (columns > 0).any(axis=1)]
         self._names = [outputs.names[j] for j in sources]
         met = (columns[self.flat] <= 0).all(axis=0)
-        self._meets = log_success(runs.u[met], runs.u[broken], space) if met.any() else None
+        self._meets = log_success(runs.u[met], runs.u[self.broken], space) if met.any() else None
         self._met = runs.u[met]
         self._runs = log_success(runs.u, history.failed, space)
+        self._succeeded, self._at_the_runs = runs.u, self.log_runs(runs.u)
+        self.exist = bool(self._runs or self._meets)
 
     @property
     def advice(self) -> str:
@@ -52,14 +55,19 @@ class Edges:
         return self._meets(u) if self._meets else np.full(len(u), 0.0 if len(self._met) else -1e3)
 
     def is_beyond(self, u: Array) -> Mask:
-        """(m,) whether a run would likely fail, or lies further out than the nearest that met flat limits.
+        """(m,) whether a run may fail, or lies further out than the nearest that met flat limits.
 
-        Such an edge may be anywhere between the runs on its two sides, so it is put on the safe side.
+        An edge may be anywhere between the runs on its two sides, so it is put on the safe side.
         """
         least: Any = _LOG_SURE
         if self._meets:
             least = np.minimum(least, self._meets(self._met)[cdist(u, self._met).argmin(axis=1)])
-        return np.asarray((self.log_meets(u) < least) | (self.log_runs(u) < np.log(0.5)))
+        beyond = self.log_meets(u) < least
+        if self._runs:
+            # Failures that strike anywhere lower the chance at the runs too, and make no edge.
+            usual = self._at_the_runs[cdist(u, self._succeeded).argmin(axis=1)]
+            beyond |= self._runs(u) < np.maximum(usual + _LOG_NEARLY, np.log(0.5))
+        return np.asarray(beyond)
 
     def log_runs(self, u: Array) -> Array:
         """(m,) the log probability that a run gives a result."""

@@ -18,6 +18,7 @@ from ego_py.methods import Method, Step
 from ego_py.space.designs import latin_hypercube
 from ego_py.surrogate import derived, standalone
 from ego_py.surrogate.accuracy import assess, beyond_the_data
+from ego_py.surrogate.edges import Edges
 from ego_py.surrogate.fitting import Fitter, as_seen, of_a_run
 from ego_py.surrogate.own import OwnModel
 from ego_py.surrogate.samples import with_more_runs
@@ -163,6 +164,11 @@ class Model(GeneralModel):
     def __repr__(self) -> str:
         variables, runs = listed(self.space.names, most=8), counted(len(self.run_ids), "run")
         return f"Model of {listed(self.outputs.names, most=8)} in {variables}, from {runs}"
+
+    @cached_property
+    def edges(self) -> Edges:
+        """Of the regions where runs fail or break a flat constraint."""
+        return Edges(self.space, self.history)
 
     @cached_property
     def _fitter(self) -> Fitter:

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from ego_py.arrays import Array
+from ego_py.arrays import Array, Mask
 from ego_py.definition.tolerances import deviations
-from ego_py.surrogate.edges import Edges
 from ego_py.surrogate.model import Model
 
 # Enough parts are drawn for this many to fail at the required share.
 _FAILURES_DRAWN, _LEAST_PARTS = 40, 1024
+# To judge many designs with few parts each, the scatter is magnified until this share of them must pass.
+_FEW_PARTS, _MAGNIFIED_SHARE = 256, 0.9
 
 
 class Parts:
@@ -24,7 +25,7 @@ class Parts:
         space, outputs = model.space, model.outputs
         sd = deviations(scatter, space, x)
         count = max(_LEAST_PARTS, 2 ** math.ceil(math.log2(_FAILURES_DRAWN / (1 - (required or 0.99)))))
-        scattered, edges = np.count_nonzero(sd), Edges(space, model.history)
+        scattered, edges = np.count_nonzero(sd), model.edges
         normal = _normal(count, scattered + len(outputs.limited))
         rows = np.tile(x, (count + 1, 1))
         rows[1:, sd > 0] += normal[:, :scattered] * sd[sd > 0]
@@ -40,6 +41,7 @@ class Parts:
         lost = np.isnan(values).any(axis=1) | edges.is_beyond(u[1:])
         self.share = float(((values <= 0).all(axis=1) & ~lost).mean())
         """Of the parts that meet every limit."""
+        self._all, self._edges = u, edges
         self._u, self._nominal = u[1:][~lost], np.nan_to_num(predicted[0])
         self._values, self._predicted = values[~lost], predicted[1:][~lost]
         self._sd = (errors[:, outputs.source[outputs.n_obj :]] * ~edges.flat)[~lost]
@@ -64,11 +66,24 @@ class Parts:
         values = self._predicted - self._nominal + np.minimum(self._nominal, -margins)
         with np.errstate(divide="ignore", invalid="ignore"):
             doubt = np.nan_to_num(ndtr(-np.abs(values) / self._sd)).max(axis=1)
+        chance = self._edges.log_runs(self._all) + self._edges.log_meets(self._all)
+        chance = np.exp(np.minimum(chance[1:] - chance[0], 0))
+        u, doubt = max(
+            (self._u, doubt), (self._all[1:], np.minimum(chance, 1 - chance)), key=lambda each: each[1].sum()
+        )
         if not len(doubt) or doubt.mean() < 0.1 * (1 - share):
             return None
         # Of the doubtful parts, a typical one: many others lie near it.
-        doubtful = self._u[doubt >= doubt.max() / 2]
+        doubtful = u[doubt >= doubt.max() / 2]
         return doubtful[np.square(doubtful - np.median(doubtful, axis=0)).sum(axis=1).argmin()]
+
+
+def near_an_edge(model: Model, x: Array, scatter: Mapping[str, Any], share: float) -> Mask:
+    """(m,) whether so many parts of each design lie beyond an edge that less than this share can pass."""
+    space, passing = model.space, min(share, _MAGNIFIED_SHARE)
+    normal = _normal(_FEW_PARTS, len(space.names)) * ndtri(share) / ndtri(passing)
+    parts = (space.encode(design + normal * deviations(scatter, space, design)) for design in x)
+    return np.array([model.edges.is_beyond(u).mean() > 1 - passing for u in parts], dtype=bool)
 
 
 @cache

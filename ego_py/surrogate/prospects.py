@@ -14,7 +14,6 @@ from ego_py.arrays import Array
 from ego_py.criteria import ei, log_pof
 from ego_py.space import Space
 from ego_py.space.designs import latin_hypercube
-from ego_py.surrogate.edges import Edges
 from ego_py.surrogate.model import Model
 
 RELAXED_BY = 0.05
@@ -61,7 +60,7 @@ def predict_columns(model: Model, u: Array) -> tuple[Array, Array]:
 def expected_gain(model: Model, best: Array, value: float, margins: Array) -> float:
     """The expected improvement on `value` of the most promising feasible design that the model can find."""
     space, rng = model.space, np.random.default_rng(0)
-    centre, highest, edges = best, 0.0, Edges(space, model.history)
+    centre, highest, edges = best, 0.0, model.edges
     for turn in range(_ROUNDS):
         scales = 10 ** rng.uniform(-3, -0.5, (_CANDIDATES, 1))
         u = space.snap(centre + scales * rng.normal(size=(_CANDIDATES, len(best))))
@@ -141,7 +140,7 @@ class _MeanSearch:
     def __init__(self, model: Model, best: Array, margins: Array) -> None:
         space = model.space
         self._model, self._best, self._margins = model, best, margins
-        self._edges = Edges(space, model.history)
+        self._edges = model.edges
         self._free = space.movable(best) & (space.levels == 0)
         # The runs crowd around the best, so their own values would understate how much a column varies.
         nearby = np.clip(best + _NEAR * (2 * latin_hypercube(_PROBES, len(best), 0) - 1), 0, 1)
