@@ -2,7 +2,6 @@
 
 import math
 import re
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -23,6 +22,7 @@ _ACTIVE, _BROKEN = 1e-2, 1e-4
 # Variables are adjusted by at most this share of their range, so that the gain is that of this design.
 _NEAR = 0.25
 _PROBES, _DIFFERENCE_STEP = 64, 1e-5
+_ITERATIONS, _TOLERANCE = 40, 1e-6
 _CANDIDATES, _ROUNDS = 500, 4
 # A gain below this share of the objective's spread is rounding.
 _NEGLIGIBLE = 1e-6
@@ -155,7 +155,7 @@ class _MeanSearch:
 
     def lowest(self, start: Array, room: Any = 0.0) -> tuple[float, float, Array]:
         """The lowest prediction, its deviation and its place. Bounds reach out to `start` if it is beyond."""
-        from scipy.optimize import minimize
+        from ego_py.methods.auto.slsqp import slsqp
 
         space, free, best = self._model.space, self._free, self._best
 
@@ -176,17 +176,8 @@ class _MeanSearch:
             if plane[:, free].any():
                 rows = plane[plane[:, free].any(axis=1)]
                 constraints.append({"type": "eq", "fun": lambda v: rows @ (placed(v) - best)})
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Values in x were outside bounds")
-                found = minimize(
-                    lambda v: at(*v)[0][0],
-                    start[free],
-                    jac=lambda v: at(*v)[1][0],
-                    method="SLSQP",
-                    bounds=box.T[free],
-                    constraints=constraints,
-                    options={"maxiter": 40},
-                )
+            loss, slope = (lambda v: at(*v)[0][0]), (lambda v: at(*v)[1][0])
+            found = slsqp(loss, slope, start[free], constraints, box.T[free], _ITERATIONS, _TOLERANCE)
             tried.append(found.x)
         allowed = [
             v

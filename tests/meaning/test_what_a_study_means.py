@@ -187,3 +187,14 @@ def test_no_more_is_expected_of_a_calibration_than_the_misfit_that_is_left():
     residuals = lambda x: x[0] * np.exp(-x[1] * t) - 2 * np.exp(-t)  # noqa: E731
     result = ego_py.least_squares(residuals, [(1, 3), (0.1, 3)], max_evals=12, seed=1)
     assert 0 <= result.expected_gain <= result.fun < 1e-3
+
+
+def test_a_required_share_keeps_a_margin_from_where_runs_fail():
+    def cost(x):
+        return [(x[0] - 0.2) ** 2 + (x[1] - 0.1) ** 2, x[0] - 0.9] if x.sum() > 0.8 else [np.nan] * 2
+
+    tolerance = {"scatter": {"x1": 0.025, "x2": 0.025}, "required_share": 0.99}
+    result = ego_py.minimize(cost, [(0, 1)] * 2, n_con=1, max_evals=30, seed=0, journal=False, **tolerance)
+    deviations_inside = (result.x.sum() - 0.8) / (0.025 * 2**0.5)
+    assert result.feasible
+    assert 1.9 < deviations_inside < 4.5

@@ -56,6 +56,16 @@ def guided():
 
 
 @pytest.fixture(scope="session")
+def gapped():
+    """Runs that gather at the bottom of a bowl, and miss a step in the far corner."""
+    rng = np.random.default_rng(0)
+    x = np.r_[0.6 * ego_py.latin_hypercube(12, 2, 0), np.eye(2), rng.normal(0.25, 0.03, (18, 2))]
+    fresh = rng.random((400, 2))
+    y, truth = (np.square(u - 0.25).sum(axis=1) + 0.3 * (u.sum(axis=1) > 1.3) for u in (x, fresh))
+    return ego_py.fit_surrogate(x, y, [(0, 1)] * 2), fresh, truth
+
+
+@pytest.fixture(scope="session")
 def stepped():
     """A noisy power law with a huge step."""
     rng = np.random.default_rng(0)

@@ -13,9 +13,9 @@ TRENDS = ("none", "constant", "linear", "quadratic")
 
 
 @pytest.fixture(scope="module")
-def cases(mixed, guided, stepped):
+def cases(mixed, guided, stepped, gapped):
     x, fresh = 1 + 2 * np.random.default_rng(0).random((2, 25, 3))
-    found = {"mixed": mixed[:2], "guided": guided[:2], "stepped": stepped[:2]}
+    found = {"mixed": mixed[:2], "guided": guided[:2], "stepped": stepped[:2], "gapped": gapped[:2]}
     y = np.exp(x[:, 0]) / x[:, 1] + np.sin(x[:, 2])
     found["power_law"] = ego_py.fit_surrogate(x, np.column_stack([y, -(y**3)]), [(1, 3)] * 3), fresh
     found["one_variable"] = ego_py.fit_surrogate(x[:, 0], np.sin(x[:, 0]), [(1, 3)]), fresh[:, :1]

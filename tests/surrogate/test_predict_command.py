@@ -39,6 +39,12 @@ def test_each_source_predicts_and_marks_what_is_outside(source):
     assert "outside the data" in result.stderr
 
 
+def test_gaps_between_the_runs_are_mentioned(gapped):
+    ego_py.save_model(gapped[0], "gapped.npz")
+    assert "unexplored" in predict("x1,x2\n0.9,0.9\n", "gapped.npz").stderr
+    assert "unexplored" not in predict("t,metal\n40,Ni\n", "saved").stderr
+
+
 def test_a_row_that_is_taken_for_units_is_mentioned():
     assert "Skipped row 2" in predict("t,metal\nabout 30,Pd\n40,Ni\n50,Pd\n60,Ni\n", "saved").stderr
 

@@ -9,7 +9,9 @@ from ego_py import fit_surrogate
 from ego_py.gp.anova import Anova
 from ego_py.gp.inputs import Points
 from ego_py.gp.terms import TrainingSet
+from ego_py.plots import plot_cross_validation
 from ego_py.surrogate.accuracy import assess
+from ego_py.surrogate.standalone import triangular_inverse
 
 SQUARE = [(0, 1)] * 2
 X, FRESH = ego_py.latin_hypercube(30, 2, 0), np.random.default_rng(1).random((400, 2))
@@ -75,6 +77,37 @@ def test_the_band_allows_for_runs_that_gathered_at_good_values():
         held.append(share_in_the_band(lambda x: np.abs(x - 0.5).max(axis=1), x))
     assert min(held) > 0.8
     assert np.mean(held) > 0.92
+
+
+def test_the_band_allows_for_a_step_that_no_run_has_seen_and_stays_narrow_near_the_runs(gapped):
+    model, fresh, truth = gapped
+    mean, variance = (part[:, 0] for part in model.predict_outputs(fresh))
+    assert np.mean((mean - truth) ** 2 <= 4 * variance) > 0.95
+    assert model.predict([0.3, 0.2])[1] < 1e-8
+
+
+def test_runs_that_leave_gaps_give_a_range_and_say_why(gapped):
+    model, fresh, truth = gapped
+    check, error = ego_py.cross_validate(model), rms(model.mean_outputs(fresh)[:, 0] - truth)
+    assert check.rmse_range[0] < error < check.rmse_range[1]
+    assert check.q2_range[0] < 1 - error**2 / truth.var() < check.q2_range[1]
+    assert "unexplored" in str(check)
+    assert "Q² =" not in str(check)
+    assert plot_cross_validation(model).texts[0].get_text().startswith("Q² from")
+
+
+@pytest.mark.parametrize(
+    "x", [X, np.indices((2, 2, 2, 2)).reshape(4, -1).T, np.indices((4, 4)).reshape(2, -1).T / 3]
+)
+def test_a_hypercube_or_a_grid_leaves_no_gaps(x):
+    check = ego_py.cross_validate(fit_surrogate(x, smooth(x), [(0, 1)] * x.shape[1]))
+    assert check.unexplored == 0
+    assert "Q² =" in str(check)
+
+
+def test_a_large_triangular_matrix_is_inverted():
+    upper = np.triu(np.random.default_rng(0).random((151, 151))) + 10 * np.eye(151)
+    np.testing.assert_allclose(triangular_inverse(upper) @ upper, np.eye(151), atol=1e-12)
 
 
 def test_extreme_runs_do_not_raise_q2_where_the_model_is_flat():
@@ -155,7 +188,7 @@ def test_the_functions_of_kriging_models_take_it():
     assert len(ego_py.add_points(model, x, smooth(x / 2)).run_ids) == 35
 
 
-@pytest.mark.parametrize("case", ["mixed", "guided", "stepped"])
+@pytest.mark.parametrize("case", ["mixed", "gapped", "guided", "stepped"])
 def test_a_saved_model_is_the_same(case, request, tmp_path):
     model, fresh, _ = request.getfixturevalue(case)
     ego_py.save_model(model, tmp_path / "saved")
