@@ -1,6 +1,6 @@
 """The evaluations so far, as a method sees them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -42,11 +42,9 @@ class Observations:
         return self.u[~np.isnan(self.y).all(axis=1)]
 
     def select(self, rows: Mask) -> "Observations":
-        ids, u, y, sd, allowed = (part[rows] for part in (self.ids, self.u, self.y, self.sd, self.allowed))
+        parts = {name: getattr(self, name)[rows] for name in ("ids", "u", "y", "sd", "allowed")}
         curves = {name: values[rows] for name, values in self.curves.items()}
-        return Observations(
-            self.outputs, ids, u, y, sd, allowed, curves, None if self.jac is None else self.jac[rows]
-        )
+        return replace(self, **parts, curves=curves, jac=None if self.jac is None else self.jac[rows])
 
     @cached_property
     def shows_noise(self) -> Mask:

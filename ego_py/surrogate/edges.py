@@ -29,7 +29,7 @@ class Edges:
         """(constraints,)"""
         # A formula of the variables alone is known exactly.
         self.flat &= np.array([bool(outputs.made_of(j)) for j in outputs.source[outputs.n_obj :]], dtype=bool)
-        self.broken: Mask = (columns[self.flat] > 0).any(axis=0)
+        self.broken: Mask = np.asarray((columns[self.flat] > 0).any(axis=0))
         """(runs,) whether each broke a flat constraint."""
         sources = outputs.source[outputs.n_obj :][self.flat & (columns > 0).any(axis=1)]
         self._names = [outputs.names[j] for j in sources]
