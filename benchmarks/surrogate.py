@@ -1,6 +1,6 @@
 """The users' model on fresh points, after a Latin hypercube and after a study, beside two peers.
 
-    python benchmarks/surrogate.py CACHE_FOLDER [tuning|checking] [seed]
+    python benchmarks/surrogate.py CACHE_FOLDER [tuning|checking] [SEED ...]
 
 Needs egobox and scikit-learn. The designs and the peers' errors are kept in the folder.
 """
@@ -8,6 +8,7 @@ Needs egobox and scikit-learn. The designs and the peers' errors are kept in the
 import sys
 import time
 import warnings
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -64,21 +65,30 @@ def measure(data):
     mean, variance = np.squeeze(model.predict_outputs(model.to_cube(data["fresh"])))
     errors = np.abs(mean - data["truth"])
     held = [np.mean(errors <= k * np.sqrt(variance)) for k in (1, 2)]
-    q2 = 1 - rms(errors) ** 2 / data["truth"].var()
-    return [np.nanmin(data["peers"]) / rms(errors), *held, check.rmse / rms(errors), check.q2, q2, seconds]
+    error, (least, most) = rms(errors), check.rmse_range
+    shown = check.q2_range[0] if check.unexplored else check.q2
+    q2 = np.maximum([check.q2, shown, 1 - error**2 / data["truth"].var()], 0)
+    return [np.nanmin(data["peers"]) / error, *held, check.rmse / error, least <= error <= most, *q2, seconds]
 
 
-def main(folder, which="checking", seed="1"):
+def main(folder, which="checking", *seeds):
+    """The Q² shown is what a report prints: the lower end, if that is a range."""
     Path(folder).mkdir(exist_ok=True)
-    titles = ("peer/ours", "1 sd", "2 sd", "said/true", "Q² said", "Q² true", "CPU s")
+    titles = ("peer/ours", "1 sd", "2 sd", "said/true", "in range", "Q² said", "Q² shown", "Q² true", "CPU s")
     for design in ("hypercube", "study"):
-        print(f"{design:16}", *(f"{title:>9}" for title in titles))
+        print(f"{design:18}", *(f"{title:>9}" for title in titles))
         rows = []
-        for name in {"tuning": TUNING, "checking": CHECKING}[which]:
+        for name, seed in product({"tuning": TUNING, "checking": CHECKING}[which], seeds or "1"):
             rows.append(measure(case(folder, name, design, int(seed))))
-            print(f"{name:16}", *(f"{value:9.2f}" for value in rows[-1]), flush=True)
+            print(f"{name:15} {seed:>2}", *(f"{value:9.2f}" for value in rows[-1]), flush=True)
         for summary in (np.min, np.median, np.max):
-            print(f"{summary.__name__.upper():16}", *(f"{value:9.2f}" for value in summary(rows, axis=0)))
+            print(f"{summary.__name__.upper():18}", *(f"{value:9.3f}" for value in summary(rows, axis=0)))
+        ratio, _, held, _, in_range, said, shown, true, _ = np.transpose(rows)
+        print(
+            f"Of {len(rows)}: peer/ours under 0.9 in {sum(ratio < 0.9)}, 2 sd under 85% in {sum(held < 0.85)}, "
+            f"error in its range in {sum(in_range):.0f}, Q² too high by 0.15 in {sum(said > true + 0.15)} "
+            f"and as shown in {sum(shown > true + 0.15)}"
+        )
 
 
 if __name__ == "__main__":

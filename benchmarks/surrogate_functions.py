@@ -181,6 +181,38 @@ def waves(*x):
     return weights[0] @ x + weights[1] @ sin(2 * x) + (weights[2] @ cos(2 * x)) * x[1]
 
 
+def predators(growth, death, harvest):
+    """How far the prey of Lotka and Volterra strays from a wanted level."""
+    prey, hunters, total = 1.5, 0.7, 0.0
+    for _ in range(200):
+        prey *= exp(0.04 * (growth - hunters - harvest * prey))
+        hunters *= exp(0.04 * (prey - death))
+        total += (prey - 1) ** 2
+    return total / 200
+
+
+def fin(*thickness):
+    """The temperature at the heated base of a fin, by finite differences, plus its material."""
+    k = 20 * np.repeat(thickness, 3)
+    matrix = np.diag(np.append(k, 0) + np.append(0, k) + 0.15) - np.diag(k, 1) - np.diag(k, -1)
+    return np.linalg.solve(matrix, np.eye(13)[0])[0] + 0.05 * sum(thickness)
+
+
+def water_net(*diameters):
+    """The pressure that a laminar flow needs through a looped network, plus the cost of its pipes."""
+    ends = np.array([(0, 1), (0, 2), (1, 2), (1, 3), (2, 4), (3, 4)])
+    incidence = (np.eye(5)[ends[:, 0]] - np.eye(5)[ends[:, 1]])[:, :4]
+    conductance = incidence.T * np.power(diameters, 4) @ incidence
+    return np.linalg.solve(conductance, np.eye(4)[0])[0] + 0.3 * np.sum(np.square(diameters))
+
+
+def soft_modes(*springs):
+    """The ratio of the highest to the lowest frequency of a ring of springs with one support."""
+    stretch = np.eye(len(springs)) - np.roll(np.eye(len(springs)), 1, axis=1)
+    rates = eigvalsh(stretch.T * springs @ stretch + np.diag(2 * np.eye(len(springs))[0]))
+    return sqrt(rates[-1] / rates[0])
+
+
 def _unit(d):
     return [(0, 1)] * d
 
@@ -220,8 +252,6 @@ TUNING = {
                     (1700, 2500), (0.025, 0.08)]),
     "styblinski": (lambda *x: np.polyval([1, 0, -16, 5, 0], x).sum(), [(-5, 5)] * 10),
     "ridges": (ridges, _unit(15)),
-}
-CHECKING = {
     "franke": (franke, _unit(2)),
     "himmelblau": (lambda a, b: (a**2 + b - 11) ** 2 + (a + b**2 - 7) ** 2, [(-5, 5)] * 2),
     "crater": (lambda a, b: (a - 0.7) ** 2 + 0.5 * cos(4 * b) + 0.6 * (a**2 + b**2 < 0.3), _unit(2)),
@@ -236,5 +266,25 @@ CHECKING = {
     "trid": (lambda *x: np.sum((np.array(x) - 1) ** 2) - np.dot(x[1:], x[:-1]), [(-20, 20)] * 8),
     "bridge_sag": (bridge_sag, [(0.5, 4)] * 10),
     "waves": (waves, [(-1, 1)] * 15),
+}
+CHECKING = {
+    "peaks": (lambda a, b: 3 * (1 - a) ** 2 * exp(-a * a - (b + 1) ** 2)
+              - 10 * (a / 5 - a**3 - b**5) * exp(-a * a - b * b), [(-2.5, 2.5)] * 2),
+    "mccormick": (lambda a, b: sin(a + b) + (a - b) ** 2 - 1.5 * a + 2.5 * b, [(-1.5, 4), (-3, 4)]),
+    "ledge": (lambda a, b, c: exp(a - b) + (c - 0.6) ** 2 + 0.8 * (b + c**2 > 1.25), _unit(3)),
+    "vessel": (lambda r, wall, length: wall * r * (r + length) + 3 * max(0, r / (12 * wall) - 1)
+               + 2 / (r * r * length), [(0.6, 1.5), (0.04, 0.15), (1, 3)]),
+    "predators": (predators, [(0.6, 1.4), (0.5, 1.5), (0.1, 0.6)]),
+    "impedance": (lambda r, w, coil, c: np.hypot(r, w * coil - 1 / (w * c)), [(0.2, 2)] + [(0.6, 2)] * 3),
+    "fin": (fin, [(0.2, 1)] * 4),
+    "gears": (lambda a, b, c, d, e: np.ceil(2.5 * b) * 0.3 + (a - c) ** 2 + sqrt(0.2 + d) / (1 + e), _unit(5)),
+    "water_net": (water_net, [(0.5, 1.5)] * 6),
+    "worst_case": (lambda *x: np.max(np.random.default_rng(3).normal(size=(5, 6)) @ x), [(-1, 1)] * 6),
+    "soft_modes": (soft_modes, [(0.5, 3)] * 8),
+    "corner_peak": (lambda *x: -((1 + np.dot(x, np.linspace(0.05, 0.5, 9))) ** -3), _unit(9)),
+    "powell": (lambda *x: sum((a + 3 * b) ** 2 + 2 * (c - d) ** 2 + (b - c) ** 4 + (a - d) ** 4
+                              for a, b, c, d in np.reshape(x, (-1, 4))), [(-1, 1.5)] * 12),
+    "network": (lambda *x: np.tanh(np.random.default_rng(4).normal(size=(4, 14)) / np.arange(1, 15) @ x).sum(),
+                [(-1, 1)] * 14),
 }
 # fmt: on

@@ -47,9 +47,9 @@ _MOST_OF_A_KERNEL = 2
 # A Gaussian correlation believes in a smoothness that few outputs have, so its deviation is widened.
 _WIDER_IF_SMOOTH = 1.15
 # With fewer runs than this, the variance grows in proportion to the shortfall.
-_ENOUGH_RUNS = 55
+_ENOUGH_RUNS = 50
 # The variance grows by this share of the squared shift in `caution`, which counts up to a limit.
-_SHIFT_SHARE, _LARGEST_SQUARED_SHIFT = 0.6, 2.0
+_SHIFT_SHARE, _LARGEST_SQUARED_SHIFT = 0.8, 2.0
 _FOLDS, _MOST_OPTIMISM = 4, 10.0
 # The calibration starts as if so many held-out errors had been just as predicted.
 _PRIOR_ERRORS = 4
@@ -124,6 +124,7 @@ class Member:
             "reach": self._reach,
             **_kernel(process),
             "trend": math.sqrt(process.terms["trend"].variance),
+            "products": math.sqrt(products.variance) if (products := process.terms.get("products")) else 0.0,
             "guidance": math.sqrt(guided.variance) if guided else 0.0,
             "beta": unit * float(process.posterior.beta[0]),
             "sigma2": process.sigma2 * (unit * self.widening) ** 2,

@@ -20,7 +20,7 @@ from ego_py.gp.noise import KnownNoise, Nugget, UnknownNoise
 from ego_py.gp.process import Process
 from ego_py.gp.terms import Term
 from ego_py.gp.warps import IDENTITY, LOGARITHM, MIRRORED_LOGARITHM, ROOT, Values
-from ego_py.surrogate.standalone import guide_terms
+from ego_py.surrogate.standalone import guide_terms, pair_products
 
 # In ln nugget. The lower floor leaves a margin for whatever program factorises an exported model.
 _LEAST_NUGGET, _LEAST_NOISE = -28.0, -9.0
@@ -38,6 +38,8 @@ class Form(NamedTuple):
     correlation: Radial = MATERN52
     log_inputs: bool = False
     shape: int = IDENTITY
+    products: bool = False
+    """Whether the trend is a whole quadratic, with the product of each pair of variables."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,6 +135,27 @@ class Guided(Term):
         return (self.start - self.parameters) / self.prior_sd**2, self.prior_sd**-2
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Products(Term):
+    """What a quadratic trend lacks to be a whole response surface."""
+
+    name: str = "products"
+    limits: tuple[float, float] = (-12.0, 18.0)
+
+    def between(self, a: Points, b: Points) -> Array:
+        return self.variance * a.shared(_products) @ b.shared(_products).T
+
+    def diagonal(self, a: Points) -> Array:
+        return self.variance * np.square(a.shared(_products)).sum(axis=1)
+
+    def with_gradient(self, a: Points) -> Any:
+        raise TypeError("no search uses this kernel, so it has no gradient in x")
+
+
+def _products(a: Points) -> Array:
+    return np.asarray(pair_products(a.x))
+
+
 def _process(form: Form, inputs: Inputs, values: Values, start: Mapping[str, Any]) -> Process:
     owner = tuple(inputs.space.feature_owner.tolist())
     kernel = form.kernel(correlation=form.correlation, **{"owner": owner} if form.kernel is Anova else {})
@@ -141,6 +164,8 @@ def _process(form: Form, inputs: Inputs, values: Values, start: Mapping[str, Any
     if values.noisy and not inputs.has_replicates:
         nugget = replace(nugget, start=-4.0)
     covariance = kernel + QuadraticTrend() + nugget
+    if form.products:
+        covariance += Products()
     if inputs.guides.size:
         covariance += Guided()
     if values.sd is not None:
@@ -180,6 +205,8 @@ class FormSearch:
             self._try_correlation(self._best, MATERN52)
             if self._best.form.correlation is MATERN52:
                 self._try_correlation(self._best, MATERN32)
+            if 1 < features <= _MOST_ROTATED:
+                self._try_products()
         return sorted(self._fitted.values(), key=_score, reverse=True)
 
     @property
@@ -203,6 +230,15 @@ class FormSearch:
 
     def _try_correlation(self, old: Fitted, correlation: Radial) -> None:
         self._try(old.form._replace(correlation=correlation), self._revived(old.process))
+
+    def _try_products(self) -> None:
+        """A correlation alone follows a tilted bowl poorly, away from the runs."""
+        best, whole = self._best, {"trend": [5.0], "products": [5.0]}
+        self._try(Form(products=True), whole)
+        self._try(
+            best.form._replace(kernel=Stationary, products=True),
+            whole | {"gap": best.process.parameters["gap"]},
+        )
 
     def _try_scales(self) -> None:
         """Engineering responses are often power laws, which are linear in the logarithms of both sides."""

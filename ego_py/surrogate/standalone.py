@@ -107,6 +107,8 @@ def place(member: Plain, x: Any, guides: Any) -> tuple[Any, Any]:
     squares = x * x - 1 / 12
     trend = member["trend"] * np.hstack([x, squares, 2 * squares.sum(axis=1, keepdims=True)])
     terms = np.hstack([trend, member["guidance"] * guide_terms(x, guides)])
+    if member.get("products"):
+        terms = np.hstack([terms, member["products"] * pair_products(x)])
     bent = np.where(bend == 0, x, np.expm1(np.clip(bend * x, -30, 30)) / np.where(bend == 0, 1, bend))
     stretch = member["stretch"]
     return (bent @ stretch if stretch.ndim == 2 else bent * stretch), terms
@@ -116,6 +118,11 @@ def placed_samples(output: Plain, member: Plain) -> Any:
     if "_samples" not in member:
         member["_samples"] = place(member, output["x"], output["guide_values"])
     return member["_samples"]
+
+
+def pair_products(x: Any) -> Any:
+    first, second = np.triu_indices(x.shape[1], 1)
+    return x[:, first] * x[:, second]
 
 
 def guide_terms(x: Any, guides: Any) -> Any:

@@ -18,6 +18,10 @@ def cases(mixed, guided, stepped, gapped):
     found = {"mixed": mixed[:2], "guided": guided[:2], "stepped": stepped[:2], "gapped": gapped[:2]}
     y = np.exp(x[:, 0]) / x[:, 1] + np.sin(x[:, 2])
     found["power_law"] = ego_py.fit_surrogate(x, np.column_stack([y, -(y**3)]), [(1, 3)] * 3), fresh
+    found["tilted_bowl"] = (
+        ego_py.fit_surrogate(x, x[:, 0] * (x[:, 1] - x[:, 2]) + x[:, 1] ** 2, [(1, 3)] * 3),
+        fresh,
+    )
     found["one_variable"] = ego_py.fit_surrogate(x[:, 0], np.sin(x[:, 0]), [(1, 3)]), fresh[:, :1]
     for i, name in enumerate(CORRELATIONS):
         model = ego_py.kriging_fit(x, y, [1] * 3, [3] * 3, correlation=name, trend=TRENDS[(i + 1) % 4])

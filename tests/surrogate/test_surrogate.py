@@ -105,6 +105,13 @@ def test_a_hypercube_or_a_grid_leaves_no_gaps(x):
     assert "Q² =" in str(check)
 
 
+def test_a_whole_quadratic_is_found_from_few_more_runs_than_it_has_terms():
+    x, fresh = ego_py.latin_hypercube(34, 6, 0), np.random.default_rng(0).random((200, 6))
+    tilt = np.random.default_rng(1).normal(size=(6, 6))
+    y, truth = (np.square((u - 0.4) @ tilt).sum(axis=1) for u in (x, fresh))
+    assert rms(fit_surrogate(x, y, [(0, 1)] * 6).mean_outputs(fresh)[:, 0] - truth) < 1e-3 * truth.std()
+
+
 def test_a_large_triangular_matrix_is_inverted():
     upper = np.triu(np.random.default_rng(0).random((151, 151))) + 10 * np.eye(151)
     np.testing.assert_allclose(triangular_inverse(upper) @ upper, np.eye(151), atol=1e-12)

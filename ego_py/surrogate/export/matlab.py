@@ -145,6 +145,9 @@ def _output(name: str, output: Plain) -> Iterator[str]:
     yield "end\n"
     for k, member in enumerate(members, 1):
         fields = {key: value for key, value in contents.for_predicting(member).items() if key not in _WARP}
+        products = member.get("products", 0.0)
+        first, second = np.triu_indices(output["x"].shape[1] if products else 0, 1)
+        fields |= {"products": products, "first": first + 1, "second": second + 1}
         yield from _struct(f"{name}_process_{k}", fields)
     for k, guide in enumerate(guides, 1):
         yield from _output(f"{name}_guide_{k}", guide)
