@@ -13,7 +13,8 @@ from surrogate_functions import CHECKING, TUNING
 import ego_py
 
 # The true indices of these would take minutes.
-SLOW = {"absorber", "controller", "reactor", "rod", "chain", "ridges", "wells6", "wells3"}
+SLOW = {"absorber", "controller", "reactor", "rod", "chain", "ridges", "wells6", "wells3", "waves"}
+SLOW |= {"bumper", "epidemic", "bridge_sag", "ladder_filter", "predators", "fin", "soft_modes", "network"}
 
 
 def true_indices(function, bounds):

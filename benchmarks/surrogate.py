@@ -85,7 +85,8 @@ def main(folder, which="checking", *seeds):
             print(f"{summary.__name__.upper():18}", *(f"{value:9.3f}" for value in summary(rows, axis=0)))
         ratio, _, held, _, in_range, said, shown, true, _ = np.transpose(rows)
         print(
-            f"Of {len(rows)}: peer/ours under 0.9 in {sum(ratio < 0.9)}, 2 sd under 85% in {sum(held < 0.85)}, "
+            f"Of {len(rows)}: peer/ours under 0.9 in {sum(ratio < 0.9)}, "
+            f"2 sd under 85% in {sum(held < 0.85)}, "
             f"error in its range in {sum(in_range):.0f}, Q² too high by 0.15 in {sum(said > true + 0.15)} "
             f"and as shown in {sum(shown > true + 0.15)}"
         )

@@ -213,6 +213,10 @@ def soft_modes(*springs):
     return sqrt(rates[-1] / rates[0])
 
 
+def network(*x):
+    return np.tanh(np.random.default_rng(4).normal(size=(4, 14)) / np.arange(1, 15) @ x).sum()
+
+
 def _unit(d):
     return [(0, 1)] * d
 
@@ -277,14 +281,14 @@ CHECKING = {
     "predators": (predators, [(0.6, 1.4), (0.5, 1.5), (0.1, 0.6)]),
     "impedance": (lambda r, w, coil, c: np.hypot(r, w * coil - 1 / (w * c)), [(0.2, 2)] + [(0.6, 2)] * 3),
     "fin": (fin, [(0.2, 1)] * 4),
-    "gears": (lambda a, b, c, d, e: np.ceil(2.5 * b) * 0.3 + (a - c) ** 2 + sqrt(0.2 + d) / (1 + e), _unit(5)),
+    "gears": (lambda a, b, c, d, e: np.ceil(2.5 * b) * 0.3 + (a - c) ** 2 + sqrt(0.2 + d) / (1 + e),
+              _unit(5)),
     "water_net": (water_net, [(0.5, 1.5)] * 6),
     "worst_case": (lambda *x: np.max(np.random.default_rng(3).normal(size=(5, 6)) @ x), [(-1, 1)] * 6),
     "soft_modes": (soft_modes, [(0.5, 3)] * 8),
     "corner_peak": (lambda *x: -((1 + np.dot(x, np.linspace(0.05, 0.5, 9))) ** -3), _unit(9)),
     "powell": (lambda *x: sum((a + 3 * b) ** 2 + 2 * (c - d) ** 2 + (b - c) ** 4 + (a - d) ** 4
                               for a, b, c, d in np.reshape(x, (-1, 4))), [(-1, 1.5)] * 12),
-    "network": (lambda *x: np.tanh(np.random.default_rng(4).normal(size=(4, 14)) / np.arange(1, 15) @ x).sum(),
-                [(-1, 1)] * 14),
+    "network": (network, [(-1, 1)] * 14),
 }
 # fmt: on
