@@ -49,7 +49,7 @@ _WIDER_IF_SMOOTH = 1.15
 # With fewer runs than this, the variance grows in proportion to the shortfall.
 _ENOUGH_RUNS = 50
 # The variance grows by this share of the squared shift in `caution`, which counts up to a limit.
-_SHIFT_SHARE, _LARGEST_SQUARED_SHIFT = 0.8, 2.0
+_SHIFT_SHARE, _LARGEST_SQUARED_SHIFT = 0.6, 2.0
 _FOLDS, _MOST_OPTIMISM = 4, 10.0
 # The calibration starts as if so many held-out errors had been just as predicted.
 _PRIOR_ERRORS = 4

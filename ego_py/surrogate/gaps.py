@@ -43,7 +43,9 @@ def find_gaps(space: Space, u: Array, cluster: Indices) -> Gaps:
     start = float(max(usual.mean() + usual.std() / 2, checked)) + 1e-6
     by_chance = np.mean(usual > start)
     share = float((np.mean(real > start) - by_chance) / (1 - by_chance))
-    share = share if share >= _LEAST_SHARE else 0.0
+    if share < _LEAST_SHARE:
+        # In many variables, a crowd in the middle is near to everything, and yet has checked little.
+        share = min(float(np.mean(real > start)), _LEAST_SHARE) if 2 * count < len(x) else 0.0
     return Gaps(
         start, max(float(usual.std()), 0.05 * start), share, share * min(_CLUSTERS / count, _MOST_DOUBT)
     )
