@@ -28,6 +28,7 @@ _TESTS_FOR_BLANKS = re.compile(r'[=>]\s*""|ISBLANK|ISNUMBER|COUNT')
 _LARGEST_RANGE = 100
 """A larger range is a table to look things up in, not the measurements of one run."""
 _MOST_COLUMNS = 16_384
+_ODS = "{{urn:oasis:names:tc:opendocument:xmlns:{}:1.0}}"
 
 
 def read_workbook(path: Path) -> list[Sheet]:
@@ -92,19 +93,16 @@ def _details(data: bytes, path: Path) -> Iterator[_Detail]:
 def _xlsx_details(data: bytes) -> Iterator[_Detail]:
     import openpyxl
 
-    for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, keep_links=False).worksheets:
+    book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, keep_links=False, rich_text=True)
+    for sheet in book.worksheets:
         sheet.reset_dimensions()  # Some programs write a wrong size.
         # An empty cell's format counts too: it says that a column which has no runs yet is in percent.
         for cell in (cell for row in sheet.iter_rows() for cell in row if cell.number_format):
             formula = getattr(cell.value, "text", cell.value) if cell.data_type == "f" else ""
-            yield (
-                sheet.title,
-                cell.row,
-                cell.column - 1,
-                cell.number_format,
-                str(formula),
-                bool(cell.font.strike),
-            )
+            # Text in several fonts is a list of its parts.
+            parts = cell.value if isinstance(cell.value, list) else []
+            is_struck = any(each.font.strike for each in (cell, *parts) if getattr(each, "font", None))
+            yield sheet.title, cell.row, cell.column - 1, cell.number_format, str(formula), is_struck
 
 
 def _xls_details(data: bytes) -> Iterator[_Detail]:
@@ -117,20 +115,18 @@ def _xls_details(data: bytes) -> Iterator[_Detail]:
                 if cell.ctype != xlrd.XL_CELL_EMPTY:
                     style = book.xf_list[cell.xf_index]
                     number_format = book.format_map[style.format_key].format_str
-                    is_struck = bool(book.font_list[style.font_index].struck_out)
+                    parts = sheet.rich_text_runlist_map.get((row, column), ())
+                    fonts = [style.font_index, *(font for _, font in parts)]
+                    is_struck = any(book.font_list[font].struck_out for font in fonts)
                     yield sheet.name, row + 1, column, number_format, "", is_struck
 
 
 def _ods_details(data: bytes) -> Iterator[_Detail]:
-    table, office, style = (
-        f"{{urn:oasis:names:tc:opendocument:xmlns:{part}:1.0}}" for part in ("table", "office", "style")
-    )
-    content = ElementTree.fromstring(zipfile.ZipFile(io.BytesIO(data)).read("content.xml"))
-    striking = {
-        each.get(f"{style}name")
-        for each in content.iter(f"{style}style")
-        if any(part.get(f"{style}text-line-through-style", "none") != "none" for part in each)
-    }
+    table, office, text = map(_ODS.format, ("table", "office", "text"))
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    content = ElementTree.fromstring(archive.read("content.xml"))
+    named = [ElementTree.fromstring(archive.read("styles.xml"))] if "styles.xml" in archive.namelist() else []
+    striking = _striking_styles([*named, content])
     for sheet in content.iter(f"{table}table"):
         top, column_styles = 1, dict[int, str | None]()
         for column in sheet.iter(f"{table}table-column"):
@@ -145,12 +141,31 @@ def _ods_details(data: bytes) -> Iterator[_Detail]:
                 formula = re.sub(r"\[\$?([^.\]]+)\.", r"\1!", cell.get(f"{table}formula", ""))
                 formula = re.sub(r"^\w+:|\[\.|\]|(?<=:)\.", "", formula).replace(";", ",")
                 own_style = cell.get(f"{table}style-name") or row.get(f"{table}default-cell-style-name")
+                has_struck_part = any(
+                    part.get(f"{text}style-name") in striking for part in cell.iterfind(f"{text}p/*")
+                )
                 for i in range(height * width if number_format or formula or (striking and len(cell)) else 0):
                     place = top + i // width, left + i % width
-                    is_struck = (own_style or column_styles.get(place[1])) in striking
+                    is_struck = has_struck_part or (own_style or column_styles.get(place[1])) in striking
                     yield sheet.get(f"{table}name", ""), *place, number_format, formula, is_struck
                 left += width
             top += height
+
+
+def _striking_styles(documents: list[ElementTree.Element]) -> set[str]:
+    """The styles of an .ods file that strike text through. One that says nothing follows its parent."""
+    style = _ODS.format("style")
+    # LibreOffice may write only the type of the line, or only its style.
+    lines = f"{style}text-line-through-style", f"{style}text-line-through-type"
+    styles = {each.attrib[f"{style}name"]: each for root in documents for each in root.iter(f"{style}style")}
+
+    def strikes(name: str) -> bool:
+        if name not in styles:
+            return False
+        own = [part.get(line) for part in styles[name] for line in lines if line in part.attrib]
+        return "none" not in own if own else strikes(styles[name].get(f"{style}parent-style-name", ""))
+
+    return set(filter(strikes, styles))
 
 
 def _with_details(sheets: dict[str, Sheet], details: Iterator[_Detail]) -> dict[str, Sheet]:

@@ -64,7 +64,16 @@ def test_percent_cells_are_in_percent_with_every_digit(tmp_path):
     assert (runs.x, runs.y.tolist()) == ([{"Oven": 7}], [[12.3456, 5]])
 
 
-def test_percent_and_struck_cells_of_an_ods_file(tmp_path):
+@pytest.mark.parametrize(
+    ("style", "text"),
+    [
+        ("line", "7%"),
+        ("Rejected", "7%"),
+        ("heir", "7%"),
+        ("clear", '<text:span text:style-name="part">7%</text:span>'),
+    ],
+)
+def test_percent_and_struck_cells_of_an_ods_file(style, text, tmp_path):
     spaces = " ".join(
         f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"'
         for n in ("office", "table", "text", "style")
@@ -74,20 +83,48 @@ def test_percent_and_struck_cells_of_an_ods_file(tmp_path):
         for n in ("Oven", "y")
     )
     percent = 'office:value-type="percentage" office:value="0.07"'
-    cells = f'<table:table-cell table:number-columns-repeated="2" {percent}/>'
-    struck = cells.replace("/>", ' table:style-name="line"><text:p>7%</text:p></table:table-cell>')
+    cells = f'<table:table-cell table:number-columns-repeated="2" table:style-name="clear" {percent}/>'
+    struck = cells.replace("clear", style).replace("/>", f"><text:p>{text}</text:p></table:table-cell>")
     rows = "".join(f"<table:table-row>{row}</table:table-row>" for row in (head, cells, struck))
     line = '<style:text-properties style:text-line-through-style="solid"/>'
-    styles = f'<style:style style:name="line">{line}</style:style>'
+    parent = 'style:parent-style-name="Rejected"'
+    styles = (
+        f'<style:style style:name="line">{line}</style:style><style:style style:name="heir" {parent}/>'
+        f'<style:style style:name="clear" {parent}>{line.replace("solid", "none")}</style:style>'
+        '<style:style style:name="part">'
+        '<style:text-properties style:text-line-through-type="single"/></style:style>'
+    )
     with zipfile.ZipFile(tmp_path / "runs.ods", "w") as file:
         file.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         file.writestr("META-INF/manifest.xml", "<manifest/>")
+        file.writestr("styles.xml", f'<style:style {spaces} style:name="Rejected">{line}</style:style>')
         file.writestr(
             "content.xml",
             f'<office:body {spaces}>{styles}<table:table table:name="a">{rows}</table:table></office:body>',
         )
     runs = read_runs(tmp_path / "runs.ods", BOUNDS, "y")
     assert (runs.x, runs.y.tolist()) == ([{"Oven": 7}], [[7]])
+
+
+def test_a_digit_that_is_struck_through_is_not_read_as_part_of_the_number(tmp_path):
+    path = workbook(tmp_path / "runs.xlsx", [["Oven", "y"], [10, 4], [20, 79]])
+    with zipfile.ZipFile(path) as file:
+        parts = {name: file.read(name).decode() for name in file.namelist()}
+    # Excel keeps text among the shared strings, where openpyxl does not write it.
+    sheet, types = "xl/worksheets/sheet1.xml", "[Content_Types].xml"
+    parts[sheet] = re.sub(r'<c r="B3".*?</c>', '<c r="B3" t="s"><v>0</v></c>', parts[sheet])
+    kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
+    override = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{kind}"/>'
+    parts[types] = parts[types].replace("</Types>", f"{override}</Types>")
+    parts["xl/sharedStrings.xml"] = (
+        '<sst xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main">'
+        "<si><r><rPr><strike/></rPr><t>7</t></r><r><t>9</t></r></si></sst>"
+    )
+    with zipfile.ZipFile(path, "w") as file:
+        for name, text in parts.items():
+            file.writestr(name, text)
+    with pytest.raises(ValueError, match="row 3, column 'y': '79' is struck through"):
+        read_runs(path, BOUNDS, "y")
 
 
 RUNS = [
