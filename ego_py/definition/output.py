@@ -46,7 +46,7 @@ class Output:
     sd: Any = None
     """For a curve: the standard deviation of the measurements, by which each difference is divided."""
     at: Any = None
-    """For a curve: the abscissae of the measurements, such as their times."""
+    """For a curve: where the measurements were taken, such as their times."""
     accuracy: float | None = None
     """For "learn": stop once the model's typical error is below this share of the output's deviation."""
     formula: Any = None

@@ -46,7 +46,7 @@ class Command:
     read
         Where an output is, by its name: a mapping with some of `file`, `pattern`, `column` (a name, or a
         number from 1), `after` (the text above the table) and `reduce` ("last", "first", "max", "min",
-        "mean" or "max_abs"). A curve takes `along`, the column of its abscissae, in place of `reduce`.
+        "mean" or "max_abs"). A curve takes `along`, the column of its positions, in place of `reduce`.
     failed_if, failed_unless
         Text, or a list of texts, that marks a run as failed if its log has it, or lacks it. A mapping takes
         `text` or `pattern`, and a `file`.

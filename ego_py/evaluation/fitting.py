@@ -38,7 +38,7 @@ def least_squares(
     measured
         The values that the curve should match. NaN is a gap, which is left out.
     at
-        The abscissae of the measurements, such as their times, for the plot of the fit.
+        Where the measurements were taken, such as their times, for the plot of the fit.
     sd
         The standard deviation of the measurements, by which each residual is divided: one, or one for each.
         Without it, the standard errors follow from the scatter of the residuals.

@@ -41,7 +41,7 @@ def plot_fit(
         ax.fill_between(at, -band, band, color=style.GREY, alpha=0.2, linewidth=0, label="± 2 sd")
     if 0 < _DECADES * at.min() < at.max() and np.median(at) < _CROWDED * at.max():
         ax.set_xscale("log")
-    ax.set_xlabel("number of the value" if declared.at is None else "abscissa of the measurements")
+    ax.set_xlabel("number of the value" if declared.at is None else "position of the measurement")
     ax.set_ylabel(style.label(declared.name, declared.unit))
     style.legend(ax)
     return ax

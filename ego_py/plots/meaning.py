@@ -12,7 +12,8 @@ _MOST_RESTRAINTS, _MOST_VARIABLES = 5, 12
 
 def outlook(result: Result) -> list[str]:
     """Whether more runs are worth it, and what holds the best design back."""
-    if np.isnan(result.expected_gain):
+    # The surrogate sees a calibration's misfit as one number, and knows less than the fit's own section.
+    if result.fit is not None or np.isnan(result.expected_gain):
         return []
     objective = result.outputs[result.outputs.objectives[0]]
     gain = f"{result.expected_gain:.2g} {objective.unit}".strip()

@@ -37,7 +37,7 @@ _PLAIN_WORDS = {
 }
 _WHY = {
     "improve": "expected to be as good as the best so far, or better",
-    "explore": "not expected to beat the best so far, but it tests settings that have not been tried",
+    "explore": "it tests settings that have not been tried, but may well not beat the best so far",
     "repeat": "at or near the settings of another run, to tell a real gain from luck",
 }
 

@@ -35,6 +35,12 @@ def test_it_draws_the_measurements_the_curve_and_their_differences(result):
     assert np.array_equal(differences, np.delete(result.fit.curve - MEASURED, 2))
 
 
+def test_the_report_promises_no_gain_beside_a_fit(result, tmp_path):
+    page = write_report(result, tmp_path / "fit.html").read_text(encoding="utf-8")
+    assert "standard error" in page
+    assert "could still be gained" not in page
+
+
 def test_the_report_says_what_is_not_determined(result, tmp_path):
     page = write_report(result, tmp_path / "fit.html").read_text(encoding="utf-8")
     assert "<td>not determined</td>" in page
