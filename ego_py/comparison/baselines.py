@@ -20,7 +20,10 @@ class RandomSearch(Method):
 
 @dataclass(frozen=True)
 class NSGA2(Method):
-    """pymoo's NSGA-II with its default operators. An ask is a generation: `compare` asks for `pop_size`."""
+    """A baseline for comparisons with several objectives: pymoo's NSGA-II, with its default operators.
+
+    Each ask is a generation, so `compare` asks for `pop_size` designs.
+    """
 
     pop_size: int = 20
     """pymoo's own default of 100 would spend a usual budget on its first generation."""

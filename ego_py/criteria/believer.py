@@ -68,7 +68,7 @@ def parallel_ei(
 
 
 def spacing_penalty(u: Array, chosen: Array) -> Array:
-    """The factor with which `parallel_ei` keeps a batch's points apart.
+    """Work out the factor with which `parallel_ei` keeps a batch's points apart.
 
     Returns (m,) Π_j (1 - exp(-‖u - chosen_j‖² / 2ρ²)) in the unit cube, with ρ a tenth of its diagonal.
     """

@@ -19,12 +19,19 @@ _SERIES_FROM = 200.0
 
 
 def ei(mean: Array, sd: Array, f_min: Array | float) -> Array:
-    """Expected improvement, E[max(0, f_min - Y)] (Jones, Schonlau and Welch 1998)."""
+    """Score a prediction by its expected improvement on the best value, `f_min`.
+
+    It is E[max(0, f_min - Y)] for each element, where Y is normal with this `mean` and `sd` (Jones, Schonlau
+    and Welch 1998).
+    """
     return ei_with_slopes(mean, sd, f_min)[0]
 
 
 def ei_with_slopes(mean: Array, sd: Array, f_min: Array | float) -> tuple[Array, Array, Array]:
-    """`ei`, and its derivatives in mean and in sd."""
+    """Work out `ei` for a search that follows gradients.
+
+    Returns its value, and its derivatives in `mean` and in `sd`.
+    """
     # The write-up has mean - f_min here, which rewards larger values.
     gain = f_min - mean
     z = _deviations(gain, sd)
@@ -33,12 +40,18 @@ def ei_with_slopes(mean: Array, sd: Array, f_min: Array | float) -> tuple[Array,
 
 
 def log_ei(mean: Array, sd: Array, f_min: Array | float) -> Array:
-    """ln `ei`, accurate also where `ei` underflows (Ament et al. 2023). It is -inf only where sd = 0."""
+    """Score a prediction by the logarithm of `ei`, which still ranks points where `ei` rounds to 0.
+
+    It is -inf only where sd = 0 (Ament et al. 2023).
+    """
     return log_ei_with_slopes(mean, sd, f_min)[0]
 
 
 def log_ei_with_slopes(mean: Array, sd: Array, f_min: Array | float) -> tuple[Array, Array, Array]:
-    """`log_ei`, and its derivatives in mean and in sd; those are 0 where it is -inf."""
+    """Work out `log_ei` for a search that follows gradients.
+
+    Returns its value, and its derivatives in `mean` and in `sd`. Those are 0 where the value is -inf.
+    """
     gain = f_min - mean
     z = _deviations(gain, sd)
     distance, log_density = np.abs(z), _log_density(z)
@@ -61,22 +74,28 @@ def log_ei_with_slopes(mean: Array, sd: Array, f_min: Array | float) -> tuple[Ar
 
 
 def probability_of_improvement(mean: Array, sd: Array, f_min: Array | float) -> Array:
-    """The probability of a value below `f_min` (Kushner 1964)."""
+    """Score a prediction by its chance of falling below the best value, `f_min` (Kushner 1964)."""
     return ndtr(-_deviations(mean - f_min, sd))
 
 
 def wb2(mean: Array, sd: Array, f_min: Array | float) -> Array:
-    """`ei` - mean: more local than `ei`, and never flat (Watson and Barnes 1995; Sasena 2002)."""
+    """Score a prediction by `ei` minus the mean, for a search that stays nearer to the best points.
+
+    Unlike `ei`, it is never flat (Watson and Barnes 1995; Sasena 2002).
+    """
     return ei(mean, sd, f_min) - mean
 
 
 def lcb(mean: Array, sd: Array, kappa: float) -> Array:
-    """The lower confidence bound, negated so that larger is better: -(mean - kappa·sd)."""
+    """Score a prediction optimistically, by its lower confidence bound.
+
+    It is -(mean - kappa·sd), so that larger is better. A larger `kappa` explores more.
+    """
     return kappa * sd - mean
 
 
 def pof(mean: Array, sd: Array) -> Array:
-    """The probability that a constraint is met.
+    """Score the prediction of a constraint by the probability that it is met.
 
     It is P(G <= 0) for each element; multiply over a point's constraints.
     """
@@ -84,12 +103,15 @@ def pof(mean: Array, sd: Array) -> Array:
 
 
 def log_pof(mean: Array, sd: Array) -> Array:
-    """The logarithm of `pof`. It is always finite."""
+    """Work out the logarithm of `pof`, to add to `log_ei`. It is always finite."""
     return log_ndtr(_deviations(-mean, sd))
 
 
 def log_pof_with_slopes(mean: Array, sd: Array) -> tuple[Array, Array, Array]:
-    """`log_pof`, and its derivatives in mean and in sd; those are 0 where sd = 0."""
+    """Work out `log_pof` for a search that follows gradients.
+
+    Returns its value, and its derivatives in `mean` and in `sd`. Those are 0 where sd = 0.
+    """
     z = _deviations(-mean, sd)
     with np.errstate(divide="ignore", over="ignore"):
         mean_slope = -1 / (_mills_ratio(-z) * np.where(sd > 0, sd, np.inf))

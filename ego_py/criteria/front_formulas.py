@@ -16,7 +16,7 @@ _PIECE_ENTRIES = 60_000
 
 
 def eim_from_front(mean: Array, sd: Array, front: Array, kind: str) -> Array:
-    """The expected improvement matrix criterion, from predictions.
+    """Score predictions of several objectives by the expected improvement matrix, without a model.
 
     Returns (m,) values, from the EIs against each row of the (n, k) front (Zhan, Cheng and Liu 2017).
     """
@@ -35,7 +35,10 @@ def eim_from_front(mean: Array, sd: Array, front: Array, kind: str) -> Array:
 
 
 def ehvi_from_boxes(mean: Array, sd: Array, boxes: Boxes) -> Array:
-    """The exact expected gain in hypervolume (Emmerich et al. 2006), (m,), over `nondominated_boxes`.
+    """Score predictions of several objectives by their expected gain in hypervolume.
+
+    It takes (m, k) means and deviations and the result of `nondominated_boxes`, and returns (m,) exact values
+    (Emmerich et al. 2006).
 
     Of the side [l, u] of a box, an outcome dominates the length max(0, u - Y) - max(0, l - Y). So the
     expected volume is the product over the objectives of EI(u) - EI(l).
@@ -52,7 +55,11 @@ def ehvi_from_boxes(mean: Array, sd: Array, boxes: Boxes) -> Array:
 
 
 def ehvi_with_slopes(mean: Array, sd: Array, boxes: Boxes) -> tuple[Array, Array, Array]:
-    """`ehvi_from_boxes`, and its (m, k) derivatives in mean and in sd. For a few points: one piece."""
+    """Work out `ehvi_from_boxes` for a search that follows gradients.
+
+    Returns its (m,) values, and their (m, k) derivatives in `mean` and in `sd`. Give it only a few points,
+    since it takes all of them in one piece.
+    """
     at_levels = ei_with_slopes(mean.T[:, None], sd.T[:, None], boxes.levels[1:].T[:, :, None])
     sides, mean_slopes, sd_slopes = (np.array(list(_across_boxes(table, boxes))) for table in at_levels)
     others = np.array([np.delete(sides, j, axis=0).prod(axis=0) for j in range(len(sides))])

@@ -64,7 +64,7 @@ def constrained_ei(
 
 
 def influence(x: Any, model: KrigingModel, pending: Any) -> Array:
-    """The factor that keeps a batch's next point away from the pending ones.
+    """Work out the factor that keeps a batch's next point away from the pending ones.
 
     Returns the (m,) product over the pending points of 1 - correlation: 0 at each, and 1 far from all.
     """

@@ -27,7 +27,7 @@ _TINY = 1e-300
 
 
 def joint_ei(mean: Array, covariance: Array, f_min: float) -> Array:
-    """The expected improvement of a batch, from its joint prediction.
+    """Score the joint prediction of a batch by the expected improvement of its best point.
 
     Returns the (m,) E[max(0, f_min - min Y)] for (m, q) means and (m, q, q) covariances, to about 0.2%.
     """

@@ -25,7 +25,10 @@ _MOST_DECAY = 100.0
 
 @dataclass(frozen=True)
 class Correlation(ABC):
-    """A stationary correlation, which depends on `theta_k |u_k - v_k| ** power` for each variable k."""
+    """The rule by which a kriging model relates the values at two points to their distance.
+
+    It depends only on `theta_k |u_k - v_k| ** power` for each variable k.
+    """
 
     name: str
     power: float

@@ -14,9 +14,9 @@ _MOST_KEPT = 20_000_000
 
 
 class Separations:
-    """The distances between samples, from which correlations are computed.
+    """The distances between samples, kept so that a fit can try many values of theta quickly.
 
-    `|u_ik - u_jk| ** power` for each variable k and each pair i < j, in the order of `pdist`.
+    They are `|u_ik - u_jk| ** power` for each variable k and each pair i < j, in the order of `pdist`.
 
     Several outputs and correlations on the same (n, d) points `u` can share one instance.
     """

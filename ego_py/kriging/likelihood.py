@@ -21,9 +21,10 @@ _EPS = float(np.finfo(float).eps)
 
 
 class Likelihood:
-    """The likelihood of a kriging model's parameters, in the unit cube.
+    """The likelihood of a kriging model's parameters, for fitting them with a search of your own.
 
-    With beta and sigma2 at their best values. `y` (n,) should be centred and of order 1.
+    It works in the unit cube, with beta and sigma2 at their best values. The (n,) values `y` should be
+    centred and of order 1.
     """
 
     def __init__(

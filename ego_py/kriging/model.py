@@ -15,9 +15,9 @@ from ego_py.kriging.samples import Samples
 
 @dataclass(frozen=True, eq=False, repr=False)
 class KrigingModel(Samples):
-    """A fitted kriging model.
+    """A fitted kriging model, as `kriging_fit` returns it.
 
-    What `kriging_fit` returns: `x`, `y`, `lb`, `ub` and the parameters below. It never changes.
+    It holds `x`, `y`, `lb`, `ub` and the parameters below, and never changes.
     """
 
     noisy: bool

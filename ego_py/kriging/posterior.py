@@ -19,9 +19,9 @@ _LEAST_PIECE_ROWS = 256
 
 @dataclass(frozen=True, eq=False)
 class Posterior(GaussianPosterior):
-    """The predictions of a kriging model, in the unit cube.
+    """A kriging model in the unit cube, which gives a criterion its predictions and their gradients.
 
-    Made by `Likelihood.posterior`. Variances are those of the process, without noise.
+    `Likelihood.posterior` makes it. Its variances are those of the process, without noise.
     """
 
     u: Array

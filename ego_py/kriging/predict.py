@@ -29,7 +29,10 @@ def kriging_predict(model: AnyModel, x: Any) -> tuple[Array, Array]:
 
 
 def kriging_mean_sd(model: AnyModel, x: Any) -> tuple[Array, Array]:
-    """As `kriging_predict`, with the standard deviation for the variance: the original's convention."""
+    """Predict an output with its standard deviation, as the original's ``Kriging_Predictor`` does.
+
+    Otherwise it is the same as `kriging_predict`.
+    """
     if isinstance(model, GeneralModel):
         mean, variance = model.predict(x)
         return mean, np.sqrt(variance)

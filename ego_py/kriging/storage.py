@@ -13,16 +13,20 @@ _DERIVED = ("beta", "sigma2", "log_likelihood", "noise")
 
 
 def model_to_dict(model: KrigingModel) -> dict[str, Any]:
-    """Turn a kriging model into plain arrays and text.
+    """Turn a kriging model into plain arrays and text, to store it or pass it to another program.
 
-    The data and parameters that define the model, then beta, sigma2, log_likelihood and noise to read.
+    It gives the data and parameters that define the model. It adds beta, sigma2, log_likelihood and noise,
+    which are only for reading.
     """
     as_model(model)
     return {"version": _VERSION} | {name: getattr(model, name) for name in _DEFINING + _DERIVED}
 
 
 def model_from_dict(fields: Mapping[str, Any]) -> KrigingModel:
-    """The model that `model_to_dict` described. It costs one factorisation, and no search."""
+    """Rebuild a kriging model from what `model_to_dict` gave.
+
+    It costs one factorisation, and no search.
+    """
     missing = [name for name in ("version", *_DEFINING) if name not in fields]
     if missing:
         raise ValueError(f"not a kriging model: it has no {', '.join(missing)}")

@@ -25,7 +25,10 @@ class Expected(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class CrossValidation:
-    """Held-out predictions, in the order of the samples: (n,), or (n, outputs) for several outputs."""
+    """How well a model predicts runs that it has not seen, as `cross_validate` returns it.
+
+    The arrays are in the order of the samples. Their shape is (n,), or (n, outputs) for several outputs.
+    """
 
     y: Array
     errors: Array

@@ -67,7 +67,7 @@ class Step:
 
 
 class Surrogate(Protocol):
-    """A fitted model of the history's objectives and then its constraints."""
+    """What a method's own model must offer: predictions of the objectives, and then of the constraints."""
 
     @property
     def noise(self) -> Array:

@@ -59,7 +59,8 @@ class Observations:
 class History:
     """The runs so far, as a method sees them.
 
-    Points in the unit cube and finite values, all to be minimised, in the order they were told.
+    The points are in the unit cube, in the order in which they were told. The values are finite, and all are
+    to be minimised.
 
     Earlier runs from outside the bounds lie outside the cube. They inform a model but are never the best.
     A run that returned a penalty, such as 1e20, is among the failed ones.

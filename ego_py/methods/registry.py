@@ -23,7 +23,7 @@ def _lack(method: Method, task: Task) -> str | None:
 
 
 def method_names(task: Task | None = None) -> list[str]:
-    """The values of `method=`; with a task, only those that can do it."""
+    """List the names that `method=` takes. With a task, it lists only those that can do it."""
     return [name for name, method in _built_in().items() if task is None or _lack(method, task) is None]
 
 

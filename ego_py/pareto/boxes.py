@@ -16,12 +16,12 @@ MOST_BOXES = 50_000
 
 
 class TooManyBoxesError(ValueError):
-    """The front has too many points and objectives for an exact decomposition."""
+    """It is raised when a front has too many points and objectives for `nondominated_boxes`."""
 
 
 @dataclass(frozen=True, eq=False)
 class Boxes:
-    """The region that a front leaves undominated, cut into boxes.
+    """The region where a new point would improve a front, as `nondominated_boxes` cuts it up.
 
     Box b spans levels[lower[b, j], j] to levels[upper[b, j], j] in objective j.
 
@@ -40,7 +40,9 @@ class Boxes:
 
 
 def nondominated_boxes(front: Any, ref: Any, *, most: int = MOST_BOXES) -> Boxes:
-    """Boxes that tile what the (n, k) front leaves undominated below the (k,) reference point.
+    """Cut the region where a new point would improve a front into boxes, for `ehvi_from_boxes`.
+
+    The boxes tile what the (n, k) front leaves undominated below the (k,) reference point.
 
     The front may be empty or hold dominated rows. Raises `TooManyBoxesError` on passing `most` boxes.
     """

@@ -32,14 +32,19 @@ def chebyshev_scalarize(y: Any, w: Any, z: Any) -> Array:
 
 
 def scale_objectives(y: Any) -> Array:
-    """The (n, k) values with each objective scaled to [0, 1] by its range; a constant one becomes 0."""
+    """Put objectives on the same scale, as `eim` and `chebyshev_scalarize` need them.
+
+    Returns the (n, k) values with each objective scaled to [0, 1] by its range. A constant one becomes 0.
+    """
     y = as_objectives(y)
     span = np.ptp(y, axis=0)
     return (y - y.min(axis=0)) / np.where(span > 0, span, 1.0)
 
 
 def uniform_weights(count: int, k: int) -> Array:
-    """At most `count` evenly spread weight vectors for k objectives, as rows; none is below 1e-6.
+    """Make evenly spread sets of weights, each of which aims at another part of a Pareto front.
+
+    Returns at most `count` rows of k weights, of which none is below 1e-6.
 
     MATLAB twin: ``matlab_ref/core/uniform_weights.m``; the original's ``UniformPoint``.
 

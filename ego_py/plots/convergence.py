@@ -16,7 +16,9 @@ _LOG_FROM = 300
 def plot_convergence(
     result: Result, ax: Axes | None = None, *, optimum: float | None = None, label: str | None = None
 ) -> Axes:
-    """Each run's objective and the best feasible so far or, with several objectives, the hypervolume so far.
+    """Draw how the search went: each run's objective, and the best feasible value so far.
+
+    With several objectives, it draws the hypervolume so far.
 
     With a known `optimum`, the distance to it is drawn. With a `label`, only the line is drawn, under that
     name, so that several studies can share the axes.

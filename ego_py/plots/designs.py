@@ -11,7 +11,9 @@ from ego_py.study import Result, Runs
 
 
 def plot_designs(result: Result, ax: Axes | None = None, *, variables: Any = None) -> Axes:
-    """The feasible, infeasible, failed and pending runs over two variables, or over one and the run number.
+    """Draw where the feasible, infeasible, failed and pending runs lie.
+
+    The axes are two variables, or one variable and the run number.
 
     `variables` are names or numbers from 0. By default they are the two that best tell the feasible runs
     from the others.

@@ -12,7 +12,9 @@ _MOST_BARS = 25
 
 
 def plot_cross_validation(source: Any, ax: Axes | None = None, *, output: str | int | None = None) -> Axes:
-    """Each observed value against its prediction from the other runs, with two standard deviations.
+    """Draw how far the model can be trusted: each run against its prediction from the other runs.
+
+    The bars span two standard deviations each way.
 
     `source` is a Result, a Model or a model from `kriging_fit`. A sound model's bars reach the diagonal.
     """
@@ -34,7 +36,9 @@ def plot_cross_validation(source: Any, ax: Axes | None = None, *, output: str | 
 
 
 def plot_sensitivity(source: Any, ax: Axes | None = None, *, output: str | int | None = None) -> Axes:
-    """How much the model's mean changes over each variable's range, on average; the largest 25 at most.
+    """Draw which variables matter: how much the model's mean changes over the range of each.
+
+    The change is an average over the space. At most the 25 largest are drawn.
 
     `source` is a Result, a Model or a model from `kriging_fit`. For a Choice it is the change between labels.
     """

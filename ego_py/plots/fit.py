@@ -13,7 +13,7 @@ _DECADES, _CROWDED = 100, 0.15
 def plot_fit(
     result: Result, ax: Axes | None = None, *, output: str | int = 0, residuals: bool = False
 ) -> Axes:
-    """The measurements and the fitted curve or, with `residuals`, their differences.
+    """Draw the measurements and the fitted curve or, with `residuals`, their differences.
 
     `output` chooses among several curves. Residuals that form a pattern show what the model leaves out.
     """

@@ -12,7 +12,9 @@ from ego_py.study import Result
 
 
 def plot_pareto(result: Result, ax: Axes | None = None, *, true_front: Any = None) -> Axes:
-    """The Pareto front among all runs: as points for 2 or 3 objectives, else as parallel coordinates.
+    """Draw the Pareto front among all runs.
+
+    Two or three objectives are drawn as points, and more as parallel coordinates.
 
     Three objectives need axes with ``projection="3d"``; on flat ones they too get parallel coordinates.
     `true_front` has a row for each point of a known front.

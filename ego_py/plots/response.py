@@ -30,7 +30,7 @@ def plot_model(
     at: Any = None,
     criterion: Formula = ei,
 ) -> Axes:
-    """The model with its samples: a curve over one variable, or a map over two.
+    """Draw the model with its samples, as a curve over one variable or a map over two.
 
     Parameters
     ----------
@@ -72,7 +72,9 @@ def plot_model(
 def plot_slices(
     source: Any, axes: Sequence[Axes] | None = None, *, output: str | int | None = None, at: Any = None
 ) -> list[Axes]:
-    """The mean and its band along each variable in turn, with the others held at the best design or `at`.
+    """Draw the prediction and its uncertainty along each variable in turn.
+
+    The other variables are held at the best design, or at `at`.
 
     With more variables than axes (12 by default), those that matter most are drawn.
     """

@@ -80,7 +80,9 @@ def problem_names() -> list[str]:
 
 
 def get_problem(name: str, **settings: Any) -> Problem:
-    """A built-in problem such as "branin", one of COCO's ("coco/8") or one of pymoo's ("pymoo/bnh").
+    """Get a test problem by its name, for `compare`.
+
+    It can be a built-in one such as "branin", one of COCO's ("coco/8") or one of pymoo's ("pymoo/bnh").
 
     Settings are `max_evals`, `batch_size` and the problem's own, such as `dimension`. They may also follow
     the name: "zdt1:dimension=10,max_evals=200". The problem is named in that form.

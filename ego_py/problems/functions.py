@@ -155,14 +155,20 @@ def two_bowls(x: Any) -> Array:
 
 
 def zdt1(x: Any) -> Array:
-    """Two objectives on [0, 1]ᵈ, with the front f2 = 1 - √f1 (Zitzler, Deb and Thiele 2000)."""
+    """A test problem with two objectives (Zitzler, Deb and Thiele 2000).
+
+    It is defined on [0, 1]ᵈ, and its front is f2 = 1 - √f1.
+    """
     points = _points(x, 2, exact=False)
     first, distance = points[..., 0], 1 + 9 * points[..., 1:].mean(axis=-1)
     return np.stack([first, distance - np.sqrt(first * distance)], axis=-1)
 
 
 def dtlz2(x: Any, n_obj: int = 2) -> Array:
-    """Objectives on [0, 1]ᵈ whose front lies on the unit sphere (Deb, Thiele, Laumanns and Zitzler 2002)."""
+    """A test problem with any number of objectives (Deb, Thiele, Laumanns and Zitzler 2002).
+
+    It is defined on [0, 1]ᵈ, and its front lies on the unit sphere.
+    """
     points = _points(x, n_obj, exact=False)
     radius = 1 + np.sum((points[..., n_obj - 1 :] - 0.5) ** 2, axis=-1)
     last_first = []

@@ -63,7 +63,9 @@ def optimize_acquisition(
 
 
 class GeneticSearch:
-    """`optimize_acquisition` for a caller who scores each population itself, as MATLAB must.
+    """The search of `optimize_acquisition`, for a caller who scores each population itself.
+
+    Call `ask` for a population and `tell` its scores, until it is `done`. MATLAB uses it in this way.
 
     Attributes
     ----------

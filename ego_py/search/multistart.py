@@ -39,7 +39,9 @@ def multistart_search(
 def local_maxima(
     fun: Score, lb: Any, ub: Any, *, starts: int = 35, rng: Any = None, repair: Repair | None = None
 ) -> tuple[Array, Array]:
-    """Where L-BFGS-B ends from each of several starts, best first. Several may reach one maximum.
+    """Find several local maxima of a smooth function, such as a criterion, to make a batch from them.
+
+    Returns where L-BFGS-B ends from each start, best first. Several starts may reach the same maximum.
 
     Parameters
     ----------

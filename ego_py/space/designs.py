@@ -19,7 +19,9 @@ _MAXIMIN_PAIRS = 10_000_000
 
 
 def latin_hypercube(n: int, d: int, rng: Any = None, *, maximin: bool = False) -> Array:
-    """Points in the unit cube, one in each of the `n` equal slices of every variable (McKay et al. 1979).
+    """Spread points over the unit cube, as a starting design.
+
+    Returns (n, d) points, one in each of the `n` equal slices of every variable (McKay et al. 1979).
 
     Each try draws ``rand(n, d)`` to order the slices, then ``rand(n, d)`` for the places inside them.
     MATLAB twin: ``matlab_ref/core/latin_hypercube.m``.

@@ -26,7 +26,9 @@ from ego_py.space.variables import Choice, Real, Variable, count_levels, describ
 
 
 class Space:
-    """Variables and cheap constraints. Methods work on rows `u` of a cube, a column for each free variable.
+    """The variables and cheap constraints of a study, with which a method samples and checks points.
+
+    Methods work on rows `u` of the unit cube, with a column for each free variable.
 
     Rows `x` hold the user's values, with a column for every variable and a Choice as the index of its label.
     Points are what users see: those rows, or mappings when `bounds` is a mapping.

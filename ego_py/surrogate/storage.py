@@ -22,7 +22,11 @@ _VERSION = 2
 
 
 def save_model(model: Model | KrigingModel, path: str | os.PathLike[str]) -> None:
-    """Write `result.model`, or a model from `fit_surrogate` or `kriging_fit`, to exactly this path (.npz)."""
+    """Keep a model in a file, so that `load_model` can read it later.
+
+    It takes `result.model`, or a model from `fit_surrogate` or `kriging_fit`. The file has the .npz format,
+    and is written to exactly this path.
+    """
     if isinstance(model, Model):
         fields: dict[str, Any] = {"surrogate": np.frombuffer(model_to_text(model).encode(), np.uint8)}
     else:
@@ -32,7 +36,7 @@ def save_model(model: Model | KrigingModel, path: str | os.PathLike[str]) -> Non
 
 
 def load_model(path: str | os.PathLike[str]) -> Any:
-    """Read a model written by `save_model`. No code in the file is run."""
+    """Read a model that `save_model` wrote. No code in the file is run."""
     with Path(path).open("rb") as file:
         try:
             fields = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))

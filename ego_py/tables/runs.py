@@ -60,7 +60,9 @@ class TableRuns:
 
 
 def read_runs(table: Any, bounds: Any, outputs: str | Sequence[str], **reading: Any) -> TableRuns:
-    """Earlier runs from a file or data frame, whose columns match the names in `bounds` and `outputs`.
+    """Read earlier runs from a file or data frame, to give them to a study as `x0` and `y0`.
+
+    The columns are matched with the names in `bounds` and `outputs`.
 
     Other columns are ignored. `reading` may hold `sheet`, `decimal` and `encoding`, as for `suggest`.
     """
