@@ -123,7 +123,8 @@ class CrossValidation:
 def cross_validate(model: AnyModel) -> CrossValidation:
     """Check a model's accuracy, by predicting each sample from the others.
 
-    Leave-one-out cross-validation in closed form (Dubrule 1983), with theta and sigma2 kept.
+    Returns a `CrossValidation`. A model from `kriging_fit` leaves out one sample at a time, in closed form
+    (Dubrule 1983), with theta and sigma2 kept.
 
     MATLAB twin: ``matlab_ref/core/cross_validate.m``.
 

@@ -34,7 +34,7 @@ def plot_model(
 
     Parameters
     ----------
-    source : a study's Result, or a model from `kriging_fit`
+    source : a study's Result, a Model, or a model from `kriging_fit`
     show : "mean", "sd" or "criterion"
         A curve of the mean has a band of two standard deviations.
     variables : one or two names, or numbers from 0
