@@ -66,7 +66,7 @@ def measure(data):
     errors = np.abs(mean - data["truth"])
     held = [np.mean(errors <= k * np.sqrt(variance)) for k in (1, 2)]
     error, (least, most) = rms(errors), check.rmse_range
-    shown = check.q2_range[0] if check.unexplored else check.q2
+    shown = check.q2_range[0] if check.caveat else check.q2
     q2 = np.maximum([check.q2, shown, 1 - error**2 / data["truth"].var()], 0)
     return [np.nanmin(data["peers"]) / error, *held, check.rmse / error, least <= error <= most, *q2, seconds]
 

@@ -67,7 +67,7 @@ RECEIVED = {
     "Fit": """names curve curves residuals standard_errors covariance correlations jacobian undetermined
         converged degrees_of_freedom""",
     "Model": "predict interval outside noise leave_one_out",
-    "Suggestions": "rows reasons notes variables q2 model",
+    "Suggestions": "rows reasons notes variables q2 q2_range model",
     "TableRuns": "x y failed pending notes rows",
     "StudyFile": "command arguments notes",
     "Comparison": "rows curves trials settings plot to_csv curves_to_csv",

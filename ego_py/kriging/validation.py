@@ -21,6 +21,8 @@ class Expected(NamedTuple):
     least_q2: Any = math.nan
     most_q2: Any = math.nan
     unexplored: Any = math.nan
+    too_few: Any = math.nan
+    """1 if the runs are so few that only the ranges should be shown, and otherwise 0."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,16 +97,17 @@ class CrossValidation:
         """Of one output: a range where the runs cannot tell."""
         if math.isnan(self.q2):
             return "constant output"
-        if not self.unexplored > 0:
+        if not self.caveat:
             return f"Q² = {self.q2:.3g}"
         low, high = np.maximum(self.q2_range, 0)
         return f"Q² from {math.floor(100 * low) / 100:g} to {math.ceil(100 * high) / 100:g}"
 
     @property
     def caveat(self) -> str:
-        """Of one output: a sentence on the gaps between the runs, or empty if there are none."""
+        """Of one output: a sentence on why only the ranges can be trusted, or empty if `q2` can."""
         if not self.unexplored > 0:
-            return ""
+            too_few = self.expected and self.expected.too_few > 0
+            return "There are too few runs to tell the accuracy more exactly." if too_few else ""
         return (
             f"The runs leave about {self.unexplored:.0%} of the space unexplored, "
             "and cannot show how accurate the model is there."

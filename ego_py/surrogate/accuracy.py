@@ -20,6 +20,8 @@ _DOUBT, _LEAST_HELD_OUT = 4.0, 0.02
 _COST_OF_GAPS = 0.8
 # The true error is within a factor of the estimate, whose ln is this number over clusters ** 0.25.
 _LOG_FACTOR = 1.8
+# With so few runs, Q² is often too high by more than the second number, unless its range rules that out.
+_RUNS_PER_VARIABLE, _WIDE = 5, 0.15
 # Leaves room to subtract values.
 _LARGEST = 1e304
 # A point is outside the data when it is beyond their range by this share of that range.
@@ -34,9 +36,13 @@ def assess(
     mean: Array,
     variance: Array,
     optimism: Array,
+    between_levels: Array,
     predict: Callable[[Array], tuple[Array, Array]],
 ) -> CrossValidation:
-    """From (n, outputs) held-out predictions, and a function that predicts fresh runs, noise included."""
+    """From (n, outputs) held-out predictions, and a function that predicts fresh runs, noise included.
+
+    `between_levels` is the share of the space that each output's aliases leave unexplored.
+    """
     mean = mean.clip(-_LARGEST, _LARGEST)
     y, cluster = observations.y.clip(-_LARGEST, _LARGEST), find_clusters(space, observations.u)
     fresh_mean, fresh_variance = predict(probes(space, observations.u))
@@ -71,9 +77,11 @@ def assess(
             # At worst the gaps hide something, and values that no run has shown are not there at all.
             beyond = fresh - fresh.clip(values.min(), values.max())
             worst, unexplored = gaps.doubt**2 * modelled + np.mean(beyond**2), gaps.share
+        unexplored = max(unexplored, between_levels[j])
         squares = np.array([square, square / factor, square * factor + worst])
         (rmse, least, most), (q2, most_q2, least_q2) = span * np.sqrt(squares), 1 - squares / spread
-        figures[:, j] = Expected(rmse, q2, least, most, least_q2, most_q2, unexplored)
+        too_few = count <= _RUNS_PER_VARIABLE * (space.dimension + 1) and q2 - max(least_q2, 0) > _WIDE
+        figures[:, j] = Expected(rmse, q2, least, most, least_q2, most_q2, unexplored, too_few)
     return CrossValidation(y, y - mean, np.sqrt(variance), Expected(*figures))
 
 

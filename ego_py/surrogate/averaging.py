@@ -98,7 +98,7 @@ class Member:
         process = self.fitted.process
         inputs: Any = process.transform
         samples = {"x": inputs.space.features(inputs.u), "guide_values": inputs.guides}
-        plain = self.plain(1, 1) | {"_whitener": process.posterior.whitener.T}
+        plain = self.plain(1, 1) | {"_cache": {"whitener": process.posterior.whitener.T}}
         return warped(samples, plain, *self.probes, with_sd=True)
 
     @property

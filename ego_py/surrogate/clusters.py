@@ -1,9 +1,10 @@
 """Holding out whole clusters. A study's runs crowd together, and one would give its neighbour away."""
 
 import numpy as np
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from ego_py.arrays import Array, Indices, Mask
+from ego_py.arrays import Array, Indices
 from ego_py.gp.process import Process
 from ego_py.space import Space
 
@@ -19,8 +20,7 @@ def find_clusters(space: Space, u: Array) -> Indices:
     radius = _REACH * float(np.median(cdist(space.features(probes), x).min(axis=1)))
     # Samples along a line or in a corner are far from most probes, but must still make several clusters.
     least = min(len(np.unique(x, axis=0)), 5 + len(u) // 8)
-    distances = cdist(x, x)
-    while (cluster := _gathered(distances <= radius)).max() + 1 < least and radius > 1e-9:
+    while (cluster := _gathered(x, radius)).max() + 1 < least and radius > 1e-9:
         radius /= 1.5
     return cluster
 
@@ -31,12 +31,14 @@ def shares(cluster: Indices) -> Array:
     return np.asarray(weights / weights.sum())
 
 
-def _gathered(near: Mask) -> Indices:
+def _gathered(x: Array, radius: float) -> Indices:
     """The sample with most neighbours takes them, and so on among the rest."""
-    cluster, count = np.full(len(near), -1), 0
-    for leader in np.argsort(-near.sum(axis=1), kind="stable").tolist():
+    cluster, count, tree = np.full(len(x), -1), 0, KDTree(x)
+    neighbours = tree.query_ball_point(x, radius, return_length=True)
+    for leader in np.argsort(-neighbours, kind="stable").tolist():
         if cluster[leader] < 0:
-            cluster[near[leader] & (cluster < 0)] = count
+            near = np.array(tree.query_ball_point(x[leader], radius) if neighbours[leader] > 1 else [leader])
+            cluster[near[cluster[near] < 0]] = count
             count += 1
     return cluster
 

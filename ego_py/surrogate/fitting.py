@@ -13,6 +13,7 @@ from ego_py.gp.warps import Values
 from ego_py.methods import Step
 from ego_py.methods.auto.data import Data
 from ego_py.surrogate import standalone
+from ego_py.surrogate.aliases import find_aliases
 from ego_py.surrogate.averaging import Member, Probes, caution, charge_rotation, weigh
 from ego_py.surrogate.clusters import find_clusters
 from ego_py.surrogate.forms import EvenValues, FormSearch, Inputs
@@ -75,6 +76,8 @@ class Fitter:
         members, *weights = weigh([Member(form, cluster, fresh) for form in forms], cluster, count)
         mean = float(weights[0] @ [member.predictions.mean() for member in members])
         spreads = np.array([member.at_probes[0].std() for member in members])
+        if aliases := find_aliases(space, model["x"], members[0].fitted.process, self._fresh):
+            model["aliases"] = aliases | {"sd": spreads}
         members = charge_rotation(members, cluster, lambda part: samples(tuned[part]))
         if len(kept) > len(tuned):
             (inputs, values), cluster = samples(kept), find_clusters(space, data.u[kept])
@@ -156,5 +159,8 @@ def of_a_run(model: Plain, narrowing: float = 1.0) -> Any:
     """The model of a run's result, noise included. Its other deviations are divided by `narrowing`."""
     if "members" not in model:
         return model
-    members = [m | {"sigma2": m["sigma2"] / narrowing**2, "misfit": m["scatter"]} for m in model["members"]]
+    members = [
+        m | {"sigma2": m["sigma2"] / narrowing**2, "misfit": m["scatter"], "_cache": standalone.cache(m)}
+        for m in model["members"]
+    ]
     return model | {"members": members}

@@ -10,13 +10,15 @@ from ego_py.space import Space
 from ego_py.space.designs import latin_hypercube
 
 _PROBES = 300
+# The spacing of about so many runs is enough for a median.
+_MOST_COMPARED = 300
 # Evenly spread runs are the yardstick, but at most so many for each cluster: a crowd adds little to its spot.
 _RUNS_OF_A_CLUSTER = 3
 # With so many clusters and no run anywhere else, what is unseen may vary as much as the output itself.
 # Each further cluster that brought no surprise makes one less likely.
 _CLUSTERS, _MOST_DOUBT = 18, 1.5
 # An even design has a few gaps too, by chance.
-_LEAST_SHARE = 0.1
+LEAST_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,14 @@ def find_gaps(space: Space, u: Array, cluster: Indices) -> Gaps:
     fresh, even = points[:_PROBES], points[_PROBES:]
     usual, real = (cdist(fresh, runs).min(axis=1) for runs in (even, x))
     # The runs of a grid are far apart, and predicting each from the others has checked such distances.
-    checked = np.median(np.partition(cdist(x, x), min(1, len(x) - 1))[:, min(1, len(x) - 1)])
+    some = x[:: max(1, len(x) // _MOST_COMPARED)]
+    checked = np.median(np.sort(cdist(some, x))[:, min(1, len(x) - 1)])
     start = float(max(usual.mean() + usual.std() / 2, checked)) + 1e-6
     by_chance = np.mean(usual > start)
     share = float((np.mean(real > start) - by_chance) / (1 - by_chance))
-    if share < _LEAST_SHARE:
+    if share < LEAST_SHARE:
         # In many variables, a crowd in the middle is near to everything, and yet has checked little.
-        share = min(float(np.mean(real > start)), _LEAST_SHARE) if 2 * count < len(x) else 0.0
+        share = min(float(np.mean(real > start)), LEAST_SHARE) if 2 * count < len(x) else 0.0
     return Gaps(
         start, max(float(usual.std()), 0.05 * start), share, share * min(_CLUSTERS / count, _MOST_DOUBT)
     )

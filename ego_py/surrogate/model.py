@@ -191,12 +191,13 @@ class Model(GeneralModel):
     @cached_property
     def _validation(self) -> CrossValidation:
         typical = {j: of_a_run(as_seen(self.fitted(j)), _MARGIN) for j in self._averaged}
-        optimism = np.ones(len(self.outputs))
+        optimism, between_levels = np.ones(len(self.outputs)), np.zeros(len(self.outputs))
         for j in range(len(self.outputs)):
-            inputs = [self.fitted(i).get("optimism", 1.0) for i in self.outputs.made_of(j)]
-            optimism[j] = max(inputs, default=1.0)
+            if inputs := [self.fitted(i) for i in self.outputs.made_of(j)]:
+                optimism[j] = max(each.get("optimism", 1.0) for each in inputs)
+                between_levels[j] = max(each.get("aliases", {}).get("unexplored", 0.0) for each in inputs)
         observations, predict = self.history.observations, partial(self._predicted, models=typical)
-        check = assess(self.space, observations, *self._held_out, optimism, predict)
+        check = assess(self.space, observations, *self._held_out, optimism, between_levels, predict)
         return check.of_output(0) if len(self.outputs) == 1 else check
 
     def _checked(self, x: Any) -> Array:

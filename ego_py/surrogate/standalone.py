@@ -10,8 +10,8 @@ import numpy as np
 
 Plain = dict[str, Any]
 
-# Points are taken in pieces of about this many covariances, which bounds memory and stays in cache.
-_PIECE = 40_000
+# Covariances are computed in pieces of about so many entries or rows, to bound memory and stay in cache.
+_PIECE, _ROWS = 40_000, 50
 # Beyond this, a deviation's square is not a float.
 _LARGEST_SD = 1e150
 
@@ -36,6 +36,8 @@ def quantiles(output: Plain, x: Any, deviations: float) -> Any:
     z, sd = np.swapaxes(each, 0, 1)
     if deviations and "gaps" in output:
         sd = np.hypot(sd, np.outer(output["gaps"]["sd"], remoteness(output, x)))
+    if deviations and "aliases" in output:
+        sd = np.hypot(sd, np.outer(output["aliases"]["sd"], aliased(output["aliases"], x)))
     return average(output, z, deviations * sd, deviations)
 
 
@@ -59,6 +61,17 @@ def remoteness(output: Plain, x: Any) -> Any:
     for rows in pieces(output, x):
         nearest[rows] = np.sqrt(squared_distances(x[rows], output["x"]).min(axis=1))
     return np.clip((nearest - output["gaps"]["start"]) / output["gaps"]["fade"], 0, 1)
+
+
+def aliased(aliases: Plain, x: Any) -> Any:
+    """(m,) the size of the effects that are zero at every run, as a share of the output's deviation."""
+    return np.minimum(np.linalg.norm(monomials(aliases["terms"], x) @ aliases["coefficients"], axis=1), 2)
+
+
+def monomials(terms: Any, x: Any) -> Any:
+    """(m, terms) a power of one centred feature times another. They count from 1, and 0 stands for none."""
+    (first, power, second), x = terms, np.hstack([np.ones((len(x), 1)), x - 0.5])
+    return x[:, first] ** power * x[:, second]
 
 
 def pieces(output: Plain, x: Any) -> list[slice]:
@@ -115,9 +128,14 @@ def place(member: Plain, x: Any, guides: Any) -> tuple[Any, Any]:
 
 
 def placed_samples(output: Plain, member: Plain) -> Any:
-    if "_samples" not in member:
-        member["_samples"] = place(member, output["x"], output["guide_values"])
-    return member["_samples"]
+    if "samples" not in (known := cache(member)):
+        known["samples"] = place(member, output["x"], output["guide_values"])
+    return known["samples"]
+
+
+def cache(member: Plain) -> Any:
+    """What has been worked out from the member's samples. Its copies share it."""
+    return member.setdefault("_cache", {})
 
 
 def pair_products(x: Any) -> Any:
@@ -165,10 +183,15 @@ def correlation(smoothness: float, squares: Any) -> Any:
 
 def whiten(member: Plain, samples: tuple[Any, Any], r: Any) -> tuple[Any, Any]:
     """(m, n) the part of each point that the samples explain, and (m,) the error of the constant."""
-    if "_whitener" not in member:
-        factor = np.linalg.cholesky(covariance(member, samples, samples) + np.diag(member["noise"]))
-        member["_whitener"] = triangular_inverse(factor.T)
-    explained, ones = r @ member["_whitener"], member["_whitener"].sum(axis=0)
+    if "whitener" not in (known := cache(member)):
+        # The factorisation reads only the lower triangle.
+        lower = np.diag(member["noise"])
+        for start in range(0, len(lower), _ROWS):
+            rows, columns = slice(start, start + _ROWS), slice(start + _ROWS)
+            a, b = ((samples[0][part], samples[1][part]) for part in (rows, columns))
+            lower[rows, columns] += covariance(member, a, b)
+        known["whitener"] = triangular_inverse(np.linalg.cholesky(lower).T)
+    explained, ones = r @ known["whitener"], known["whitener"].sum(axis=0)
     return explained, (explained @ ones - 1) / np.linalg.norm(ones)
 
 

@@ -75,7 +75,7 @@ class Findings:
             )
             sizes = check.rmse_range if check.caveat else [check.rmse]
             miss = " to ".join(dict.fromkeys(self.rough(name, size) for size in sizes))
-            if check.caveat and not self.knows_little(name):
+            if check.unexplored > 0 and not self.knows_little(name):
                 quality += " near the runs"
             sentences.append(
                 f"The settings predict {name} {quality}: judging by runs that were hidden and predicted from "

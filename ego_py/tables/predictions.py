@@ -50,7 +50,7 @@ def predictions(
 
 
 def doubts(model: Model | KrigingModel) -> Iterator[str]:
-    """A line for each output whose runs leave gaps."""
+    """A line for each output whose runs leave gaps, or are too few to tell its accuracy."""
     if isinstance(model, Model):
         for j, name in enumerate(model.outputs.names):
             if (check := model.cross_validate().of_output(j)).caveat:

@@ -50,8 +50,10 @@ class Suggestions:
     variables: dict[str, Variable]
     """The columns that were taken as inputs."""
     q2: dict[str, float]
-    """The share of each output's variance that the model predicts in rows that it has not seen. Where
-    the rows leave gaps it is only a guess, and the notes give a range."""
+    """The share of each output's variance that the model predicts in rows that it has not seen. It is a
+    central estimate, which is too high about as often as too low."""
+    q2_range: dict[str, tuple[float, float]]
+    """The least and the most that `q2` is likely to be. To decide whether to trust a model, use the least."""
     notes: list[str]
     """How the table was read, and any warning."""
     reasons: list[str]
@@ -278,7 +280,8 @@ def _suggestions(findings: Findings, notes: list[str], say: Callable[..., None])
     tally = reasons if len(reasons) <= 12 else [f"{n} to {reason}" for reason, n in Counter(reasons).items()]
     say([f"Reasons for the next runs: {listed(tally)}."] if reasons else [])
     variables = {name: advice.result.space.declared[name] for name in setup.variables}
-    return Suggestions(rows, variables, q2, notes, reasons, advice)
+    ranges = {name: check.q2_range for name, check in findings.checks.items()}
+    return Suggestions(rows, variables, q2, ranges, notes, reasons, advice)
 
 
 def _derived(table: Table, name: str, text: str, point: Mapping[str, Any]) -> float | None:

@@ -22,6 +22,8 @@ def cases(mixed, guided, stepped, gapped):
         ego_py.fit_surrogate(x, x[:, 0] * (x[:, 1] - x[:, 2]) + x[:, 1] ** 2, [(1, 3)] * 3),
         fresh,
     )
+    table = 1 + np.indices((3, 4, 2)).reshape(3, -1).T * [1, 2 / 3, 2]
+    found["factorial"] = ego_py.fit_surrogate(table, np.sin(table).sum(axis=1), [(1, 3)] * 3), fresh
     found["one_variable"] = ego_py.fit_surrogate(x[:, 0], np.sin(x[:, 0]), [(1, 3)]), fresh[:, :1]
     for i, name in enumerate(CORRELATIONS):
         model = ego_py.kriging_fit(x, y, [1] * 3, [3] * 3, correlation=name, trend=TRENDS[(i + 1) % 4])

@@ -10,6 +10,7 @@ from ego_py.gp.anova import Anova
 from ego_py.gp.inputs import Points
 from ego_py.gp.terms import TrainingSet
 from ego_py.plots import plot_cross_validation
+from ego_py.surrogate import standalone
 from ego_py.surrogate.accuracy import assess
 from ego_py.surrogate.standalone import triangular_inverse
 
@@ -96,10 +97,66 @@ def test_runs_that_leave_gaps_give_a_range_and_say_why(gapped):
     assert plot_cross_validation(model).texts[0].get_text().startswith("Q² from")
 
 
-@pytest.mark.parametrize(
-    "x", [X, np.indices((2, 2, 2, 2)).reshape(4, -1).T, np.indices((4, 4)).reshape(2, -1).T / 3]
-)
-def test_a_hypercube_or_a_grid_leaves_no_gaps(x):
+def grid(levels, d):
+    return np.indices([levels] * d).reshape(d, -1).T / (levels - 1)
+
+
+def wavy(x):
+    return np.sin(4 * x[:, 0]) + x[:, 1] ** 2 + 2 * x[:, 0] * x[:, 2]
+
+
+ONE_AT_A_TIME = np.vstack([0.5 + np.outer(np.linspace(-0.5, 0.5, 7), axis) for axis in np.eye(3)])
+
+
+@pytest.mark.parametrize("x", [grid(3, 3), ONE_AT_A_TIME])
+def test_a_planned_table_allows_for_effects_that_its_layout_hides(x):
+    model, fresh = fit_surrogate(x, wavy(x), [(0, 1)] * 3), np.random.default_rng(0).random((300, 3))
+    mean, variance = model.predict(fresh)
+    assert np.mean((mean - wavy(fresh)) ** 2 <= 4 * variance) > 0.9
+    assert ego_py.cross_validate(model).rmse > rms(mean - wavy(fresh)) / 2
+    assert model.predict(x)[1].max() < 1e-4
+
+
+def test_two_levels_leave_the_space_unexplored_unless_there_are_no_others():
+    x = grid(2, 5)
+    y = x @ np.arange(1, 6)
+    assert "unexplored" in str(ego_py.cross_validate(fit_surrogate(x, y, [(0, 1)] * 5)))
+    switches = ego_py.cross_validate(fit_surrogate(x, y, [ego_py.Integer(0, 1)] * 5))
+    assert switches.unexplored == 0
+    assert switches.q2 > 0.999
+
+
+def test_a_straight_line_through_three_levels_is_trusted():
+    x = grid(3, 3)
+    assert ego_py.cross_validate(fit_surrogate(x, x @ [1, 2, 3], [(0, 1)] * 3)).q2 > 0.999
+
+
+def test_a_variable_that_no_run_changed_widens_the_band():
+    x = np.c_[ego_py.latin_hypercube(40, 7, 0), np.full(40, 0.5)]
+    model = fit_surrogate(x, x.sum(axis=1), [(0, 1)] * 8)
+    variance = model.predict_outputs(np.array([[0.4] * 7 + [0.5], [0.4] * 7 + [0.9]]))[1][:, 0]
+    assert variance[0] < 1e-4
+    assert 2 * variance[1] ** 0.5 > 0.4
+
+
+def test_few_runs_give_a_range_and_say_why():
+    x = ego_py.latin_hypercube(10, 3, 1)
+    text = str(ego_py.cross_validate(fit_surrogate(x, wavy(x), [(0, 1)] * 3)))
+    assert "Q² from" in text
+    assert "too few runs" in text
+
+
+def test_the_samples_are_factorised_once_for_checks_and_predictions(monkeypatch):
+    model, sizes = fit_surrogate(X, kinked(X), SQUARE), []
+    count = len(model.fitted(0)["members"])
+    monkeypatch.setattr(standalone, "triangular_inverse", lambda u: sizes.append(len(u)) or np.linalg.inv(u))
+    ego_py.cross_validate(model)
+    model.predict(FRESH)
+    assert sizes == [len(X)] * count
+
+
+@pytest.mark.parametrize("x", [X, grid(4, 2)])
+def test_a_hypercube_or_a_fine_grid_leaves_no_gaps(x):
     check = ego_py.cross_validate(fit_surrogate(x, smooth(x), [(0, 1)] * x.shape[1]))
     assert check.unexplored == 0
     assert "Q² =" in str(check)
@@ -124,7 +181,8 @@ def test_extreme_runs_do_not_raise_q2_where_the_model_is_flat():
     def flat(u):
         return np.zeros((len(u), 1)), np.full((len(u), 1), 0.01)
 
-    check = assess(model.space, observations, observations.y + 0.1, np.full((30, 1), 0.01), np.ones(1), flat)
+    held_out = observations.y + 0.1, np.full((30, 1), 0.01)
+    check = assess(model.space, observations, *held_out, np.ones(1), np.zeros(1), flat)
     assert check.rmse == pytest.approx(0.1)
     assert check.q2 == pytest.approx(0)
 

@@ -152,6 +152,7 @@ def test_thirty_rows_need_no_fresh_design():
     found = ask(bowl_table(30), n=5)
     assert bowl(*points(found).T).min() < 1e-3
     assert found.q2["f"] > 0.99
+    assert found.q2_range["f"][0] < found.q2["f"] < found.q2_range["f"][1]
     assert not said(found, "Warning")
 
 

@@ -7,7 +7,8 @@ function result = cross_validate(varargin)
 %   For a study's model, or one from EGOPY.FIT_SURROGATE, there is a column for each output. RESULT then
 %   also has rmse, the error to expect at a new design; rmse_range and q2_range, each with the least
 %   value above the most; unexplored, the share of the space that lies in gaps between the runs; and
-%   message, which says all this in words. If unexplored is above 0, go by the ranges.
+%   message, which says all this in words. If it gives ranges, go by them. A program that decides
+%   whether to trust the model should read the least value of q2_range.
 %
 %   See also EGOPY.KRIGING_FIT.
 

@@ -170,7 +170,7 @@ def kriging_parameters(model: KrigingModel) -> Plain:
 
 def for_predicting(plain: Plain) -> Plain:
     """Without what is cached, or serves only to describe the fit."""
-    unused = {"held_out", "optimism", "scatter", "_samples", "_whitener"}
+    unused = {"held_out", "optimism", "scatter", "unexplored", "_cache"}
     if "weights" not in plain:
         # A member's noise is part of its covariance, while an output's only describes the fit.
         unused.add("noise")

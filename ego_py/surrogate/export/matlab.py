@@ -93,7 +93,7 @@ def _averaged(model: Model) -> Iterator[str]:
     yield from _formulas(model) if model.computed else ["end\n"]
     yield contents.template("model.m")
     functions = [line for j, output in outputs.items() for line in _output(f"output_{j + 1}", output)]
-    for helper in ("remoteness", "reopen"):
+    for helper in ("remoteness", "aliased", "reopen"):
         if any(f"{helper}(" in line for line in functions):
             yield contents.template(f"{helper}.m")
     yield from functions
@@ -137,6 +137,9 @@ def _output(name: str, output: Plain) -> Iterator[str]:
     if gaps := output.get("gaps"):
         remote = f"remoteness(features, samples, {gaps['start']!r}, {gaps['fade']!r})"
         yield f"if deviations > 0\n    sd = hypot(sd, {remote} * {_matrix(gaps['sd'][None])});\nend"
+    if aliases := output.get("aliases"):
+        yield f"terms = {_matrix(aliases['terms'])};\ncoefficients = {_matrix(aliases['coefficients'])};"
+        yield f"sd = hypot(sd, aliased(features, terms, coefficients) * {_matrix(aliases['sd'][None])});"
     yield f"warps = {_matrix(np.array([[member[key] for key in _WARP] for member in members]))};"
     yield f"q = {output['low']!r} + {output['span']!r} * average(warps, z, sd, deviations);"
     yield from (f"q = reopen(q, {_matrix(knots)});" for knots in output["cliffs"])
