@@ -105,7 +105,7 @@ class Method(ABC):
         """Whether a proposal that equals a successful run is meant as a replicate, and may be evaluated."""
         return False
 
-    def suspects_noise(self, memory: dict[str, Any]) -> list[str]:
+    def suspects_noise(self, task: Task, memory: dict[str, Any]) -> list[str]:
         """The outputs that look noisy to it, though no replicate has settled that. A result names them."""
         return []
 

@@ -41,6 +41,21 @@ def test_a_method_that_makes_no_repeats_still_ends_a_used_up_space():
     assert (result.nfev, result.stop_reason) == (12, "used_up")
 
 
+@pytest.mark.parametrize("gives", [{"jac": True}, {"fidelities": {"coarse": 0.2, "fine": 1}}], ids=str)
+def test_untested_noise_is_asked_about_whatever_else_the_simulation_gives(gives):
+    def is_asked(sd, seed):
+        rng = np.random.default_rng(seed)
+
+        def fun(x, fidelity=None):
+            value = np.sum((x - 0.3) ** 2) + 0.1 * x[0] * (fidelity == "coarse") + sd * rng.normal()
+            return (value, 2 * (x - 0.3)) if "jac" in gives else value
+
+        bounds = [ego_py.Real(0, 1, step=0.01)] * 2
+        return "look noisy" in minimize(fun, bounds, max_evals=25, seed=seed, **gives).message
+
+    assert any(is_asked(0.03, seed) for seed in range(4)) and not is_asked(0, 0)
+
+
 def test_noise_that_cannot_be_tested_is_asked_about():
     def is_asked(sd, seed):
         rng = np.random.default_rng(seed)

@@ -42,8 +42,8 @@ class Auto(Method):
     def repeats(self, task: Task) -> bool:
         return search_for(task).repeats(task)
 
-    def suspects_noise(self, memory: dict[str, Any]) -> list[str]:
-        return list(memory.get("untested", ()))
+    def suspects_noise(self, task: Task, memory: dict[str, Any]) -> list[str]:
+        return search_for(task).suspects_noise(task, memory)
 
     def least_runs(self, task: Task) -> int:
         return search_for(task).least_runs(task)

@@ -1,7 +1,7 @@
 """The start, and which kind of step comes next."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -61,6 +61,9 @@ class BlackBox(Method):
     def repeats(self, task: Task) -> bool:
         """To learn whether the outputs are noisy and, if they are, which design is the best."""
         return task.noisy is not False
+
+    def suspects_noise(self, task: Task, memory: dict[str, Any]) -> list[str]:
+        return list(memory.get("untested", ()))
 
     def _schedule(self, step: Step, data: Data, ranked: Ranking, lead: float) -> list[bool]:
         """Whether each point exploits. It follows from the history alone, so it needs no memory."""

@@ -6,7 +6,7 @@ each design, and the design goes to a cheaper level if that would tell enough ab
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -73,6 +73,9 @@ class MultiFidelity(Method):
 
     def repeats(self, task: Task) -> bool:
         return BlackBox().repeats(task)
+
+    def suspects_noise(self, task: Task, memory: dict[str, Any]) -> list[str]:
+        return BlackBox().suspects_noise(task, memory.get("levels", {}).get(task.fidelities.names[-1], {}))
 
     def start_size(self, task: Task) -> int:
         """All of the start is at the cheapest level, and it leaves room for a true run."""

@@ -1,7 +1,7 @@
 """Which kind of step comes next: of a descent, a restart, a check of the gradients, or a black-box step."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -53,6 +53,9 @@ class WithGradients(Method):
 
     def repeats(self, task: Task) -> bool:
         return BlackBox().repeats(task)
+
+    def suspects_noise(self, task: Task, memory: dict[str, Any]) -> list[str]:
+        return BlackBox().suspects_noise(task, State.read(memory, task).black_box)
 
     def propose(self, step: Step) -> Array:
         state, runs = State.read(step.memory, step.task), Runs(step.history, step.task.space)
