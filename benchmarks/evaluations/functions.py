@@ -78,6 +78,15 @@ def wells(dimension, seed):
     return lambda x: -(np.sum((depths * exp(-(widths * (x - centres) ** 2).sum(axis=1))) ** 4) ** 0.25)
 
 
+def landscape(dimension, seed):
+    """A random smooth response. Some variables matter little, and its optimum may lie on a bound."""
+    rng = np.random.default_rng(seed)
+    rates = 10 ** (rng.uniform(0.2, 0.9) + rng.normal(0, 0.3, dimension)) / dimension**0.25
+    frequencies, phases = rates * rng.normal(size=(40, dimension)), rng.uniform(0, 2 * pi, 40)
+    centre, bowl, skew = rng.random(dimension), rng.uniform(0, 12) / dimension, rng.uniform(0.01, 0.8)
+    return lambda x: exp(skew * (cos(frequencies @ x + phases).sum() / 4 + bowl * np.sum((x - centre) ** 2))) / skew
+
+
 def decay_fit(x):
     """Calibration: the squared misfit of a damped oscillation."""
     t = np.linspace(0, 4, 30)

@@ -6,18 +6,48 @@ from functools import cache
 import functions as fn
 import numpy as np
 import suites
+from scipy.optimize import minimize
 from suites import Case
 
 # COCO's functions with one basin.
 _UNIMODAL = (1, 2, 6, 8, 9, 10, 13, 14)
 
 
+def _dimension(number):
+    return int(np.random.default_rng(number).choice([2, 2, 3, 3, 4, 4, 5, 6, 8]))
+
+
+def coco(number):
+    d = _dimension(number)
+    return suites.coco(number % 24 + 1, d, 100 + number, 20 + 12 * d)
+
+
+def wells(number):
+    d = _dimension(number)
+    return Case(fn.wells(d, 100 + number), [(0, 1)] * d, 20 + 12 * d, best=-1.001)
+
+
+def landscape(number):
+    d = _dimension(number)
+    fun, bounds = fn.landscape(d, number), [(0, 1)] * d
+    starts = sorted(np.random.default_rng(number).random((300 * d, d)), key=fun)[:20]
+    return Case(fun, bounds, 20 + 12 * d, best=min(minimize(fun, x, bounds=bounds).fun for x in starts))
+
+
+def published(number):
+    """In a box that is moved at random, and still holds the optimum."""
+    names = ("levy4", "ackley3", "styblinski4", "beale", "decay_fit")
+    case = _tuning()[names[number % len(names)]]
+    low, high = np.array(case.bounds).T
+    shift = (high - low) * np.random.default_rng(number).uniform(-0.15, 0.15, len(low))
+    return replace(case, bounds=list(zip(low + shift, high + shift, strict=True)))
+
+
 def single(number):
-    """COCO's 24 functions in turn, and 6 times in 30 a few smooth wells."""
-    d, turn = int(np.random.default_rng(number).choice([2, 3, 3, 4, 5, 6])), number % 30
-    if turn >= 24:
-        return Case(fn.wells(d, 100 + number), [(0, 1)] * d, 20 + 12 * d, best=-1.001)
-    return suites.coco(turn + 1, d, 100 + number, 20 + 12 * d)
+    """Half are COCO's functions."""
+    if number % 2:
+        return coco(number // 2)
+    return (wells, landscape, published, landscape)[number // 2 % 4](number // 2)
 
 
 def batch(number):
@@ -32,7 +62,7 @@ def wide(number):
 def _with_error(number):
     """A case, and the size of an error that hides its optimum but not its shape."""
     rng = np.random.default_rng([number, 1])
-    case = single(30 * number + int(rng.choice([*_UNIMODAL, 25, 26, 27, 28])) - 1)
+    case = rng.choice([wells, landscape])(number) if number % 2 else coco(24 * number + int(rng.choice(_UNIMODAL)) - 1)
     values = [case.fun(x) for x in rng.uniform(*np.transpose(case.bounds), (100, len(case.bounds)))]
     return case, (np.quantile(values, 0.25) - case.best) * 10 ** rng.uniform(-2, -0.7)
 
@@ -48,8 +78,12 @@ def noisy(number):
 
 
 @cache
+def _tuning():
+    return suites.load("tuning")
+
+
 def _listed(kind):
-    return [case for case in suites.load("tuning").values() if case.kind == kind]
+    return [case for case in _tuning().values() if case.kind == kind]
 
 
 def constrained(number):
