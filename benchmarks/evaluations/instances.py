@@ -56,7 +56,12 @@ def batch(number):
 
 
 def wide(number):
-    return suites.coco((1, 2, 6, 8, 10, 14, 15, 17, 21)[number % 9], 20, 100 + number, 140)
+    """In every third case only a few of the variables matter."""
+    d = 20 + 4 * (number % 4)
+    if number % 3:
+        return suites.coco((1, 2, 6, 8, 10, 13, 14, 15, 17, 21, 7)[number % 11], d, 100 + number, 5 * d)
+    case = landscape(number)
+    return replace(case, fun=lambda x: case.fun(x[: len(case.bounds)]), bounds=[(0, 1)] * d, budget=5 * d)
 
 
 def _with_error(number):
