@@ -84,7 +84,9 @@ def landscape(dimension, seed):
     rates = 10 ** (rng.uniform(0.2, 0.9) + rng.normal(0, 0.3, dimension)) / dimension**0.25
     frequencies, phases = rates * rng.normal(size=(40, dimension)), rng.uniform(0, 2 * pi, 40)
     centre, bowl, skew = rng.random(dimension), rng.uniform(0, 12) / dimension, rng.uniform(0.01, 0.8)
-    return lambda x: exp(skew * (cos(frequencies @ x + phases).sum() / 4 + bowl * np.sum((x - centre) ** 2))) / skew
+    return lambda x: (
+        exp(skew * (cos(frequencies @ x + phases).sum() / 4 + bowl * np.sum((x - centre) ** 2))) / skew
+    )
 
 
 def decay_fit(x):

@@ -11,6 +11,8 @@ from suites import Case
 
 # COCO's functions with one basin.
 _UNIMODAL = (1, 2, 6, 8, 9, 10, 13, 14)
+# Those with ripples or steps on a funnel.
+_RIPPLED = (3, 4, 7, 15, 17, 18, 19, 20)
 
 
 def _dimension(number):
@@ -50,6 +52,17 @@ def single(number):
     return (wells, landscape, published, landscape)[number // 2 % 4](number // 2)
 
 
+def basins(number):
+    """A few basins, of which the first that is found is often not the best."""
+    if number % 5 == 4:
+        return coco(24 * number + 20 + number % 2)
+    return (wells, landscape)[number % 2](number)
+
+
+def rippled(number):
+    return coco(24 * number + _RIPPLED[number % len(_RIPPLED)] - 1)
+
+
 def batch(number):
     case, size = single(number), 3 + number % 4
     return replace(case, batch=size, budget=case.budget // size * size)
@@ -67,7 +80,11 @@ def wide(number):
 def _with_error(number):
     """A case, and the size of an error that hides its optimum but not its shape."""
     rng = np.random.default_rng([number, 1])
-    case = rng.choice([wells, landscape])(number) if number % 2 else coco(24 * number + int(rng.choice(_UNIMODAL)) - 1)
+    case = (
+        rng.choice([wells, landscape])(number)
+        if number % 2
+        else coco(24 * number + int(rng.choice(_UNIMODAL)) - 1)
+    )
     values = [case.fun(x) for x in rng.uniform(*np.transpose(case.bounds), (100, len(case.bounds)))]
     return case, (np.quantile(values, 0.25) - case.best) * 10 ** rng.uniform(-2, -0.7)
 
@@ -100,4 +117,6 @@ def multi(number):
     return _listed("multi")[number % len(_listed("multi"))]
 
 
-KINDS = {draw.__name__: draw for draw in (single, batch, wide, rough, noisy, constrained, multi)}
+KINDS = {
+    draw.__name__: draw for draw in (single, basins, rippled, batch, wide, rough, noisy, constrained, multi)
+}
