@@ -8,21 +8,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ego_py.gp.correlations import GAUSSIAN, MATERN52
+from ego_py.gp.correlations import GAUSSIAN, MATERN12, MATERN52
 from ego_py.gp.inputs import InputTransform
 from ego_py.gp.kernels import Additive, QuadraticTrend, Rotated, Stationary
-from ego_py.gp.noise import HeteroscedasticNoise, KnownNoise, Nugget, UnknownNoise
+from ego_py.gp.noise import HeteroscedasticNoise, KnownNoise, Nugget, SureNoise, UnknownNoise
 from ego_py.gp.process import Process
 from ego_py.gp.terms import Covariance, Term
 from ego_py.gp.warps import IDENTITY, LONGEST_GAP, Values
 
 AXES, ROTATED, ADDITIVE = range(3)
+SMOOTH, SMOOTHEST, ROUGH = range(3)
+_CORRELATIONS = {SMOOTH: MATERN52, SMOOTHEST: GAUSSIAN, ROUGH: MATERN12}
 
 
 class Specification(NamedTuple):
     metric: int = AXES
-    smooth: bool = False
-    """Gaussian correlation in place of Matérn 5/2."""
+    correlation: int = SMOOTH
     log_inputs: bool = False
     shape: int = IDENTITY
     """Of the output's warp."""
@@ -32,7 +33,7 @@ class Specification(NamedTuple):
 class Family:
     """R = metric + trend + noise. Costs are in natural logarithms of the prior probability."""
 
-    metrics: tuple[Stationary, ...] = (Stationary(), Rotated(), Additive())
+    metrics: tuple[Stationary, ...] = tuple(kind(spread_sd=1.2) for kind in (Stationary, Rotated, Additive))
     trend: Covariance = field(default_factory=QuadraticTrend)
     nugget: Nugget = field(default_factory=Nugget)
     heteroscedastic: Term | None = field(default_factory=HeteroscedasticNoise)
@@ -40,8 +41,7 @@ class Family:
     warp_cost: float = 2.0
     additive_cost: float = 2.0
     log_inputs_cost: float = -0.5
-    least_noise: float = -9.0
-    """The floor of ln nugget for values that are known to be noisy."""
+    rough_cost: float = 2.5
     refit_steps: int = 2
     """Newton steps from the last fit's parameters."""
     candidate_steps: int = 8
@@ -62,6 +62,7 @@ class Family:
         return (
             self.warp_cost * (specification.shape != IDENTITY)
             + self.additive_cost * (specification.metric == ADDITIVE)
+            + self.rough_cost * (specification.correlation == ROUGH)
             + self.log_inputs_cost * specification.log_inputs
         )
 
@@ -87,13 +88,12 @@ def process_at(
 
 @lru_cache(maxsize=256)
 def _covariance(
-    family: Family, metric: int, smooth: bool, loose: bool, noisy: bool, unknown: bool | None
+    family: Family, metric: int, correlation: int, loose: bool, noisy: bool, unknown: bool | None
 ) -> Covariance:
     """`unknown` is whether some values lack a known noise; None if all do."""
-    covariance = replace(family.metrics[metric], correlation=GAUSSIAN if smooth else MATERN52) + family.trend
+    covariance = replace(family.metrics[metric], correlation=_CORRELATIONS[correlation]) + family.trend
     if unknown is None:
-        floor = (family.least_noise, family.nugget.limits[1])
-        covariance += replace(family.nugget, limits=floor) if noisy else family.nugget
+        covariance += SureNoise() if noisy else family.nugget
     else:
         covariance = covariance + family.nugget + KnownNoise()
     if unknown:

@@ -62,6 +62,21 @@ class Nugget(Noise):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class SureNoise(Nugget):
+    """The nugget of values that are known to be noisy. Its prior keeps a model from bending through them."""
+
+    start: float = -4.0
+    limits: tuple[float, float] = (-9.0, 3.0)
+    prior_sd: float = 2.0
+
+    def log_prior(self, samples: TrainingSet, sigma2: float) -> float:
+        return -0.5 * ((float(self.parameters[0]) - self.start) / self.prior_sd) ** 2
+
+    def prior_slopes(self, samples: TrainingSet, sigma2: float) -> tuple[Any, Any]:
+        return (self.start - float(self.parameters[0])) / self.prior_sd**2, 1 / self.prior_sd**2
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class UnknownNoise(Nugget):
     """Noise on the samples for which the user gave none, beside others for which it is known."""
 

@@ -160,7 +160,9 @@ class Result:
             )
         if self.outputs.n_obj == 1 and self.run_id and not self.outputs.learned and self._judged.noise.any():
             sentences.append(f"Allowing for noise, the best is run {self.run_id}.")
-        suspects = self._method.suspects_noise(state.task, state.memory) if state.settings.noisy is None else []
+        suspects = (
+            self._method.suspects_noise(state.task, state.memory) if state.settings.noisy is None else []
+        )
         if suspects and not self._judged.noise.any():
             sentences.append(
                 f"The values of {listed(suspects)} look noisy or rough. If a repeated run would differ, go "

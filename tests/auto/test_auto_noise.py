@@ -15,9 +15,9 @@ def noisy_grid(seed):
 
 
 def test_repeats_go_to_the_contenders_and_show_the_noise():
-    results = [minimize(noisy_grid(seed), GRID, noisy=True, max_evals=60, seed=seed) for seed in range(4)]
-    assert [result.nfev for result in results] == [60] * 4
-    assert sum(result.x == {"a": 1, "b": 2} for result in results) >= 3
+    results = [minimize(noisy_grid(seed), GRID, noisy=True, max_evals=60, seed=seed) for seed in range(12)]
+    assert [result.nfev for result in results] == [60] * 12
+    assert sum(result.x == {"a": 1, "b": 2} for result in results) >= 9
     assert np.mean([result.noise for result in results]) == pytest.approx(0.7, rel=0.2)
     # Equal repeats would give 20 of the 60 to the best design and its three neighbours.
     near = [sum(abs(x["a"] - 1) + abs(x["b"] - 2) <= 1 for x in result.history.x) for result in results]

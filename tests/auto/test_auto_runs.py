@@ -32,6 +32,18 @@ def test_a_sum_of_double_wells_ends_in_the_best_of_its_basins():
     assert (result.x < 0).all()
 
 
+def test_a_deeper_basin_is_descended_from_a_run_on_its_rim():
+    def fun(x):
+        return min(3 * np.sum((x - 0.2) ** 2), 4 * np.hypot(*(x - 0.8)) - 0.3)
+
+    def best(seed):
+        around = 0.2 + 0.1 * np.random.default_rng(seed).uniform(-1, 1, (12, 2))
+        x0 = np.vstack([[0.2, 0.2], around, [[0.5, 0.5], [0.2, 0.9], [0.9, 0.2], [1, 1], [0.7, 0.85]]])
+        return minimize(fun, [(0, 1)] * 2, x0=x0, y0=list(map(fun, x0)), max_evals=14, seed=seed).fun
+
+    assert all(best(seed) < -0.1 for seed in range(3))
+
+
 def test_a_front_grows_from_one_end_to_the_other():
     concave = lambda x: (x[0], (1 + 9 * x[1:].mean()) * (1 - (x[0] / (1 + 9 * x[1:].mean())) ** 2))  # noqa: E731
     front = minimize(concave, [(0, 1)] * 4, n_obj=2, max_evals=40, seed=0).fun

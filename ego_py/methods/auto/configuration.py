@@ -21,6 +21,8 @@ class Tactic:
     """Of the probability that the evaluation succeeds. At 1, exploiting keeps trying just past a cliff."""
     widening_share: float = 0.0
     """Of the steps that try to extend a front rather than fill it in."""
+    least_gap: float = 0.0
+    """In the cube, from every other run. It is dropped where no candidate is that far."""
 
 
 @dataclass(frozen=True)
@@ -29,16 +31,18 @@ class Configuration:
     acquisition: Callable[[float], Acquisition] = ExpectedImprovement
     """For one objective, from the value to beat."""
     exploit: Tactic = Tactic(0.4, 0.8, follows_constraints=True, success_power=3)
-    explore: Tactic = Tactic(1.4, 1.4, follows_constraints=False, success_power=1)
+    explore: Tactic = Tactic(1.4, 1.4, follows_constraints=False, success_power=1, least_gap=0.04)
     explore_front: Tactic = Tactic(0.8, 0.8, follows_constraints=False, success_power=1, widening_share=0.5)
     """Spreading along a front explores by itself, so its factor is smaller."""
-    sd_factor_spread: float = 0.65
-    """Each step's factor varies by this much, as a logarithm, so that a bad step length is not repeated."""
 
     nearby_share: float = 0.6
     """Of the exploring steps that stay in a box around the best point."""
     nearby_widths: tuple[float, float] = (0.1, 0.3)
     """Half the width of that box is drawn from this range."""
+    descent_share: float = 0.7
+    """Of the exploring steps that go down another basin, once the best point has converged."""
+    worth_descending: float = 0.04
+    """The share of a basin's height above the best point that a step in it must expect to gain."""
 
     start_width: float = 0.7
     """The share of each range that the starting design spans. A point at a wall informs on one side only."""
@@ -46,7 +50,7 @@ class Configuration:
     """Exploiting steps without progress before one that explores."""
     elsewhere: float = 0.1
     """Gains are measured against the best point's lead over all that are this far from it in the cube."""
-    progress: float = 1e-2
+    progress: float = 1e-4
     """The share of that lead that counts as progress."""
     converged: float = 1e-6
     """The share of that lead below which an expected gain is not worth an evaluation."""

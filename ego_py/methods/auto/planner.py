@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
 from ego_py.arrays import Array
 from ego_py.gp.classifier import log_success
 from ego_py.methods.auto.acquisitions import Acquisition
+from ego_py.methods.auto.basins import other_basins
 from ego_py.methods.auto.configuration import Configuration, Tactic
 from ego_py.methods.auto.criterion import Criterion
 from ego_py.methods.auto.data import Data
@@ -28,6 +30,8 @@ _NOISY_RIVALS = 60
 # Believing costs the square of the samples, so only the latest pending points get it.
 _MOST_BELIEVED = 200
 _STRIDE_IF_FULL = 8
+# Searched in one step.
+_MOST_BASINS = 3
 
 
 class Planner:
@@ -63,6 +67,9 @@ class Planner:
         # Over the whole space most steps land on far walls, while the better basin is usually next door.
         # But a box may hold only the best design to repeat, or no run that passes the screen.
         may_confine = ranked.feasible.any() and not self._repeats and not self._screen
+        may_descend = may_confine and self._converged_at is not None
+        if may_descend and self._rng.random() < settings.descent_share and (u := self._descend()) is not None:
+            return u
         if may_confine and self._rng.random() < settings.nearby_share:
             nearby = whole.around(ranked.u[ranked.order[0]], self._rng.uniform(*settings.nearby_widths))
             if (u := self._within(nearby, settings.explore)) is not None:
@@ -75,8 +82,8 @@ class Planner:
         It has when a step expects less than `least_gain`, in the objective's units.
         """
         data, best = self._data, self.incumbents.order[0]
-        row, since = self._state.converged or (None, 0)
-        if row == data.rows[best] and len(data.u) < since + self._settings.recheck and data.allowed[best]:
+        since = self._converged_at
+        if since is not None and len(data.u) < since + self._settings.recheck and data.allowed[best]:
             return None
         if (check := self._noise_check(locally=data.n_obj == 1)) is not None:
             return check
@@ -87,6 +94,29 @@ class Planner:
         if gain > least_gain or not data.observed.feasible[best]:
             return u
         self._state = replace(self._state, converged=(int(data.rows[best]), len(data.u)))
+        return None
+
+    @property
+    def _converged_at(self) -> int | None:
+        """The number of samples when the best point last promised no gain; None if it never has."""
+        row, since = self._state.converged or (None, 0)
+        return since if row == self._data.rows[self.incumbents.order[0]] else None
+
+    def _descend(self) -> Array | None:
+        """A step that has only to beat its own basin's best. The model cannot tell how deep a basin goes."""
+        ranked, whole, settings = self.incumbents, self._regions.whole, self._settings
+        samples = ranked.u[ranked.order[: min(ranked.feasible.sum(), settings.most_samples)]]
+        for centre, half_width, height in islice(other_basins(samples, whole.models), _MOST_BASINS):
+            candidates = scatter(
+                whole.models, np.tile(centre, (settings.candidates // 2, 1)), 1e-2, self._rng
+            )
+            found = self._search(whole.around(centre, half_width), settings.exploit).best(candidates)
+            if (
+                found
+                and np.exp(found.score) > settings.worth_descending * height
+                and not self._would_fail(found)
+            ):
+                return found.u
         return None
 
     def _within(self, region: Region, tactic: Tactic) -> Array | None:
@@ -108,7 +138,10 @@ class Planner:
         search, u = self._search(region, tactic), np.vstack(candidates)
         # From here on the model stays the same, so a thorough search would find the same point each time.
         is_full = len(self._pending) > _MOST_BELIEVED
-        found = (is_full and search.best_of(u[::_STRIDE_IF_FULL])) or search.best(u)
+        found = is_full and search.best_of(u[::_STRIDE_IF_FULL])
+        if not found and tactic.least_gap and ranked.feasible.any() and not self._repeats:
+            found = replace(search, least_gap=tactic.least_gap).best(u)
+        found = found or search.best(u)
         return found and (self._safest(anywhere, found.u) if self._would_fail(found) else found.u)
 
     def _near(self, best: Array, value: Array) -> tuple[Array | None, float]:
@@ -174,7 +207,6 @@ class Planner:
         for u in self._pending[region.models.stack.believed : _MOST_BELIEVED]:
             region.models.stack.believe(u)
         factor = tactic.sd_factor_if_pending if len(self._pending) else tactic.sd_factor
-        factor *= np.exp(self._settings.sd_factor_spread * self._rng.normal())
         data, feasible = self._data, self.incumbents.order[: self.incumbents.feasible.sum()]
         models, acquisition = region.models, self._acquisition(region, tactic)
         criterion = Criterion(models, acquisition, tactic, factor, self._log_success)

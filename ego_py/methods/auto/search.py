@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from ego_py.arrays import Array, Mask
 from ego_py.methods.auto.criterion import Criterion
@@ -34,6 +35,8 @@ class Search:
     taken: Array
     pending: Array
     screen: Screen | None
+    least_gap: float = 0.0
+    """From the points that are taken."""
 
     def best(self, candidates: Array) -> Found | None:
         """The best new, allowed point; None if no candidate is one."""
@@ -56,6 +59,8 @@ class Search:
         space = self.criterion.models.space
         u = space.snap(u)
         u = u[space.is_new(u, self.taken)]
+        if self.least_gap:
+            u = u[(cdist(u, self.taken, "chebyshev") > self.least_gap).all(axis=1)]
         if self.screen:
             u = u[self.screen.is_apart(u, self.pending)]
         if not len(u) or not len(u := u[space.allowed(u)]):

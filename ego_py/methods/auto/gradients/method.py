@@ -156,9 +156,9 @@ def _probe(step: Step, check: Check, runs: Runs, state: State) -> Array | None:
 
 
 class _Exploring(BlackBox):
-    """The descents have seen to the best point's surroundings."""
+    """The descents have seen to the best point's surroundings, and to other basins."""
 
-    _configuration = replace(BlackBox._configuration, nearby_share=0)
+    _configuration = replace(BlackBox._configuration, nearby_share=0, descent_share=0)
 
 
 def _black_box(step: Step) -> Array:
