@@ -67,8 +67,12 @@ def table_of(sheet: Sheet, wanted: Sequence[str], decimal: str | None = None) ->
         cells = [row[i] if i < len(row) else "" for row in rows.values()]
         if name or any(cell != "" for cell in cells):
             stated = str(match.lastgroup) if (match := above[i]) else ""
-            struck = frozenset(row for row in rows if (row, i) in sheet.struck and sheet.cell(row, i) != "")
-            column = Column(name or f"column {i + 1}", cells, bool(name), i, stated, struck=struck)
+            filled = [row for row, cell in zip(rows, cells, strict=True) if cell != ""]
+            struck = frozenset(row for row in filled if (row, i) in sheet.struck)
+            rules = {row: area for row in filled if (area := sheet.strike_rules.get((row, i)))}
+            column = Column(
+                name or f"column {i + 1}", cells, bool(name), i, stated, struck=struck, strike_rules=rules
+            )
             columns.append(_with_workbook_details(column, sheet, top, list(rows)))
     head = [
         sheet.rows[number] for number in ((top - 1, top) if any(above) else (top,)) if number in sheet.rows

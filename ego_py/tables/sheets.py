@@ -24,6 +24,8 @@ class Sheet:
     formulas: dict[tuple[int, int], str] = field(default_factory=dict)
     struck: set[tuple[int, int]] = field(default_factory=set)
     """The cells that are struck through."""
+    strike_rules: dict[tuple[int, int], str] = field(default_factory=dict)
+    """For each cell that a conditional format may strike through, the range of that format."""
 
     @classmethod
     def of(cls, source: str, rows: Iterable[Iterable[Any]], *, first: int = 1, **more: Any) -> "Sheet":
@@ -40,9 +42,13 @@ class Sheet:
     def transposed(self) -> "Sheet":
         places = {number: place for place, number in enumerate(self.rows)}
         struck = {(column + 1, places[row]) for row, column in self.struck if row in places}
-        return Sheet.of(
-            f"{self.source} (transposed)", zip_longest(*self.rows.values(), fillvalue=""), struck=struck
-        )
+        rules = {
+            (column + 1, places[row]): area
+            for (row, column), area in self.strike_rules.items()
+            if row in places
+        }
+        rows = zip_longest(*self.rows.values(), fillvalue="")
+        return Sheet.of(f"{self.source} (transposed)", rows, struck=struck, strike_rules=rules)
 
     def cell(self, row: int, column: int) -> Cell:
         cells = self.rows.get(row, [])

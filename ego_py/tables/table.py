@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -34,6 +34,8 @@ class Column:
     """The last row that has a formula and its text, if most cells are worked out from other cells."""
     struck: frozenset[int] = frozenset()
     """The rows of the sheet in which its entry is struck through."""
+    strike_rules: dict[int, str] = field(default_factory=dict)
+    """For each row in which a conditional format may strike its entry through, the range of that format."""
 
     @cached_property
     def amounts(self) -> list[Amount | None]:
@@ -169,6 +171,11 @@ class Table:
             row = self.row_numbers.index(min(rows))
             advice = "If it counts, remove the line. If it does not, empty the cell or delete the row."
             raise self.fault(column, row, f"{as_text(column.cells[row])!r} is struck through. {advice}")
+        if rows := frozenset(column.strike_rules).intersection(self.row_numbers):
+            row, area = self.row_numbers.index(min(rows)), column.strike_rules[min(rows)]
+            cause = f"a conditional format on {area} can strike entries through, and it is not clear which"
+            advice = "Delete the rows that do not count, and take the line out of that format."
+            raise self.fault(column, row, f"{cause}. {advice}")
 
     def rough_numbers(self, column: Column) -> Array:
         """For judging what a column is: NaN for any text, and never refused."""

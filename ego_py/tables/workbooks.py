@@ -17,8 +17,9 @@ from ego_py.tables.sheets import Sheet
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
-_Detail = tuple[str, int, int, str, str, bool]
-"""A cell's sheet, row (from 1), column (from 0), number format and formula, and if it is struck through."""
+_Detail = tuple[str, int, int, str, str, bool, str]
+"""A cell's sheet, row (from 1), column (from 0), number format and formula, if it is struck through, and the
+range of a conditional format that may strike it."""
 _QUOTED = re.compile(r'"[^"]*"|\\.')
 _REFERENCE = re.compile(
     r"(?<![\w.])(?:(?:'(?P<quoted>[^']+)'|(?P<sheet>\w+))!)?"
@@ -92,17 +93,34 @@ def _details(data: bytes, path: Path) -> Iterator[_Detail]:
 
 def _xlsx_details(data: bytes) -> Iterator[_Detail]:
     import openpyxl
+    from openpyxl.cell.read_only import ReadOnlyCell
+    from openpyxl.worksheet._reader import WorkSheetParser
 
     book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, keep_links=False, rich_text=True)
     for sheet in book.worksheets:
-        sheet.reset_dimensions()  # Some programs write a wrong size.
+        # A read-only sheet drops the fonts within a cell's own text, and the conditional formats. Its parser
+        # has both, while a sheet that is loaded whole would lose the formats of merged cells.
+        with sheet._get_source() as source:
+            parser = WorkSheetParser(source, sheet._shared_strings, rich_text=True)
+            cells = [ReadOnlyCell(sheet, **cell) for _, row in parser.parse() for cell in row]
+        ruled = [
+            area
+            for each in parser.formatting
+            if any(_strikes(book._differential_styles[r.dxfId]) for r in each.rules if r.dxfId is not None)
+            for area in each.sqref.sorted()
+        ]
         # An empty cell's format counts too: it says that a column which has no runs yet is in percent.
-        for cell in (cell for row in sheet.iter_rows() for cell in row if cell.number_format):
+        for cell in cells:
             formula = getattr(cell.value, "text", cell.value) if cell.data_type == "f" else ""
             # Text in several fonts is a list of its parts.
             parts = cell.value if isinstance(cell.value, list) else []
-            is_struck = any(each.font.strike for each in (cell, *parts) if getattr(each, "font", None))
-            yield sheet.title, cell.row, cell.column - 1, cell.number_format, str(formula), is_struck
+            is_struck = any(map(_strikes, (cell, *parts)))
+            rule = next((area.coord for area in ruled if cell.coordinate in area), "")
+            yield sheet.title, cell.row, cell.column - 1, cell.number_format, str(formula), is_struck, rule
+
+
+def _strikes(styled: Any) -> bool:
+    return bool(getattr(styled, "font", None) and styled.font.strike)
 
 
 def _xls_details(data: bytes) -> Iterator[_Detail]:
@@ -118,7 +136,7 @@ def _xls_details(data: bytes) -> Iterator[_Detail]:
                     parts = sheet.rich_text_runlist_map.get((row, column), ())
                     fonts = [style.font_index, *(font for _, font in parts)]
                     is_struck = any(book.font_list[font].struck_out for font in fonts)
-                    yield sheet.name, row + 1, column, number_format, "", is_struck
+                    yield sheet.name, row + 1, column, number_format, "", is_struck, ""
 
 
 def _ods_details(data: bytes) -> Iterator[_Detail]:
@@ -147,7 +165,7 @@ def _ods_details(data: bytes) -> Iterator[_Detail]:
                 for i in range(height * width if number_format or formula or (striking and len(cell)) else 0):
                     place = top + i // width, left + i % width
                     is_struck = has_struck_part or (own_style or column_styles.get(place[1])) in striking
-                    yield sheet.get(f"{table}name", ""), *place, number_format, formula, is_struck
+                    yield sheet.get(f"{table}name", ""), *place, number_format, formula, is_struck, ""
                 left += width
             top += height
 
@@ -172,13 +190,16 @@ def _with_details(sheets: dict[str, Sheet], details: Iterator[_Detail]) -> dict[
     formats: dict[str, dict[tuple[int, int], str]] = defaultdict(dict)
     formulas: dict[str, dict[tuple[int, int], str]] = defaultdict(dict)
     struck: dict[str, set[tuple[int, int]]] = defaultdict(set)
+    rules: dict[str, dict[tuple[int, int], str]] = defaultdict(dict)
     last_rows = {name: max(sheet.rows, default=0) for name, sheet in sheets.items()}
-    for name, row, column, number_format, formula, is_struck in details:
+    for name, row, column, number_format, formula, is_struck, rule in details:
         if name not in sheets or row > last_rows[name] + 1:
             continue
         cells = sheets[name].rows.get(row, [])
         if is_struck:
             struck[name].add((row, column))
+        if rule:
+            rules[name][row, column] = rule
         if formula:
             cells += [""] * (column + 1 - len(cells))
             formulas[name][row, column] = formula
@@ -189,7 +210,13 @@ def _with_details(sheets: dict[str, Sheet], details: Iterator[_Detail]) -> dict[
             ):
                 cells[column] = Percent.of_fraction(value)
     return {
-        name: replace(sheet, formats=formats[name], formulas=formulas[name], struck=struck[name])
+        name: replace(
+            sheet,
+            formats=formats[name],
+            formulas=formulas[name],
+            struck=struck[name],
+            strike_rules=rules[name],
+        )
         for name, sheet in sheets.items()
     }
 

@@ -2,10 +2,15 @@
 
 import re
 import zipfile
+from contextlib import nullcontext
 from html import unescape
 
 import openpyxl
 import pytest
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
+from openpyxl.formatting.rule import FormulaRule
+from openpyxl.styles import Font
 
 from ego_py import read_runs, suggest
 from tests.tables.workbooks import workbook
@@ -153,6 +158,25 @@ def test_a_line_that_may_only_tick_off_an_entry_is_asked_about(cells, place, tmp
     path = workbook(tmp_path / "runs.xlsx", [*RUNS, [4, 40, "a"]], struck=[cells])
     with pytest.raises(ValueError, match=f"row {place}.* is struck through"):
         suggest(path, maximize="y", inputs="Oven,Lot", quiet=True)
+
+
+def test_a_struck_digit_is_seen_in_text_that_is_kept_in_its_cell(tmp_path):
+    corrected = CellRichText(TextBlock(InlineFont(strike=True), "9"), "7")
+    path = workbook(tmp_path / "runs.xlsx", [["Oven", "y"], [10, 4], [20, corrected]])
+    with pytest.raises(ValueError, match="row 3, column 'y': '97' is struck through"):
+        read_runs(path, BOUNDS, "y")
+
+
+@pytest.mark.parametrize(
+    ("cells", "font", "refused"),
+    [("A2:E99", {"strike": True}, True), ("E2:E99", {"strike": True}, False), ("A2:E99", {"b": True}, False)],
+)
+def test_a_conditional_format_that_may_strike_a_run_is_asked_about(cells, font, refused, tmp_path):
+    book = openpyxl.load_workbook(path := workbook(tmp_path / "runs.xlsx", RUNS))
+    book.active.conditional_formatting.add(cells, FormulaRule(formula=['$E2="slip"'], font=Font(**font)))
+    book.save(path)
+    with pytest.raises(ValueError, match="conditional format on A2:E99") if refused else nullcontext():
+        assert read_runs(path, BOUNDS, "y").y.tolist() == [[4], [99], [6]]
 
 
 def test_a_workbook_and_its_csv_give_the_same_runs(extraction, coating, save):
