@@ -10,7 +10,7 @@ from ego_py.kriging.validation import Expected
 from ego_py.methods.history import Observations
 from ego_py.space import Space
 from ego_py.surrogate.clusters import find_clusters, shares
-from ego_py.surrogate.gaps import Gaps, find_gaps, probes
+from ego_py.surrogate.gaps import Gaps, find_gaps, probes, untouched_share
 
 # Held-out errors are few, and are not where fresh points will be. So they have only this share, as a power,
 # in the expected error. The rest is from the model's own deviations, which those errors have calibrated.
@@ -47,15 +47,16 @@ def assess(
     y, cluster = observations.y.clip(-_LARGEST, _LARGEST), find_clusters(space, observations.u)
     fresh_mean, fresh_variance = predict(probes(space, observations.u))
     figures = np.full((len(Expected._fields), y.shape[1]), np.nan)
-    gaps_of: dict[bytes, Gaps] = {}
+    gaps_of: dict[bytes, tuple[Gaps, float]] = {}
     for j in range(y.shape[1]):
         known, defined = np.isfinite(y[:, j] - mean[:, j]), np.isfinite(fresh_mean[:, j])
         if not (known.any() and defined.any() and (span := np.ptp(y[known, j]))):
             continue
         own = np.unique(cluster[known], return_inverse=True)[1]
         if (key := known.tobytes()) not in gaps_of:
-            gaps_of[key] = find_gaps(space, observations.u[known], own)
-        gaps, count, fresh = gaps_of[key], own.max() + 1, fresh_mean[defined, j] / span
+            u = observations.u[known]
+            gaps_of[key] = find_gaps(space, u, own), untouched_share(space, u)
+        (gaps, untouched), count, fresh = gaps_of[key], own.max() + 1, fresh_mean[defined, j] / span
         weights, values = shares(own), y[known, j] / span
         held_out = optimism[j] ** 2 * weights @ (values - mean[known, j] / span) ** 2
         observed = weights @ (values - weights @ values) ** 2
@@ -73,10 +74,11 @@ def assess(
         spread = modelled * min(observed / modelled, 1) ** ((1 + doubt) / 2)
         factor, worst, unexplored = np.exp(2 * _LOG_FACTOR / count**0.25), 0.0, 0.0
         # A formula of the variables alone is known exactly, in the gaps too.
-        if gaps.share and observations.outputs.made_of(j):
+        if (gaps.share or untouched) and observations.outputs.made_of(j):
             # At worst the gaps hide something, and values that no run has shown are not there at all.
             beyond = fresh - fresh.clip(values.min(), values.max())
-            worst, unexplored = gaps.doubt**2 * modelled + np.mean(beyond**2), gaps.share
+            worst = max(gaps.doubt**2, untouched) * modelled + np.mean(beyond**2)
+            unexplored = max(gaps.share, untouched)
         unexplored = max(unexplored, between_levels[j])
         squares = np.array([square, square / factor, square * factor + worst])
         (rmse, least, most), (q2, most_q2, least_q2) = span * np.sqrt(squares), 1 - squares / spread

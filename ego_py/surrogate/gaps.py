@@ -19,6 +19,11 @@ _RUNS_OF_A_CLUSTER = 3
 _CLUSTERS, _MOST_DOUBT = 18, 1.5
 # An even design has a few gaps too, by chance.
 LEAST_SHARE = 0.1
+# Both empty ends of a range together, in spacings of even values: more than a hypercube leaves, and more
+# than random runs usually leave.
+_BEYOND_A_HYPERCUBE, _BEYOND_CHANCE = 2.5, 6.0
+# Ends that hold this share of the space are too large to pass over, even if chance has left them empty.
+_WIDE_ENDS = 0.18
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,32 @@ def find_gaps(space: Space, u: Array, cluster: Indices) -> Gaps:
     return Gaps(
         start, max(float(usual.std()), 0.05 * start), share, share * min(_CLUSTERS / count, _MOST_DOUBT)
     )
+
+
+def untouched_share(space: Space, u: Array) -> float:
+    """Of the space, where a variable is in a wide stretch of its range that has no run, or at a new label.
+
+    Among many variables such a place can be near to some run, and so lie in no gap.
+    """
+    points = probes(space, u)
+    untouched = np.zeros(len(points), dtype=bool)
+    for column in np.flatnonzero(~space.held):
+        fresh, seen = points[:, column], u[:, column]
+        if levels := space.levels[column]:
+            fresh, seen = np.floor(fresh * levels), np.floor(seen * levels)
+        values, untried = np.unique(seen), ~np.isin(fresh, seen)
+        if space.categorical[column]:
+            untouched |= untried
+            continue
+        # Stretch 0 is both ends.
+        stretch = np.searchsorted(values, fresh) % len(values)
+        shares = np.bincount(stretch, untried, len(values)) / len(fresh)
+        # Of the k stretches between random runs, the widest is seldom more than 3 + ln k spacings.
+        least = np.full(len(values), (3 + np.log(len(values) * space.dimension)) / len(values))
+        least[0] = np.clip(_WIDE_ENDS, _BEYOND_A_HYPERCUBE / len(seen), _BEYOND_CHANCE / len(seen))
+        untouched |= untried & (shares >= np.maximum(least, LEAST_SHARE))[stretch]
+    share = float(untouched.mean())
+    return share if share >= LEAST_SHARE else 0.0
 
 
 def probes(space: Space, u: Array, count: int = _PROBES) -> Array:

@@ -10,8 +10,10 @@ from ego_py.gp.anova import Anova
 from ego_py.gp.inputs import Points
 from ego_py.gp.terms import TrainingSet
 from ego_py.plots import plot_cross_validation
+from ego_py.space import Space
 from ego_py.surrogate import standalone
 from ego_py.surrogate.accuracy import assess
+from ego_py.surrogate.gaps import untouched_share
 from ego_py.surrogate.standalone import triangular_inverse
 
 SQUARE = [(0, 1)] * 2
@@ -137,6 +139,31 @@ def test_a_variable_that_no_run_changed_widens_the_band():
     variance = model.predict_outputs(np.array([[0.4] * 7 + [0.5], [0.4] * 7 + [0.9]]))[1][:, 0]
     assert variance[0] < 1e-4
     assert 2 * variance[1] ** 0.5 > 0.4
+
+
+@pytest.mark.parametrize(
+    "squeeze", [lambda x: 0.8 * x, lambda x: 0.8 * x + 0.2 * (x > 0.5)], ids=["end", "middle"]
+)
+def test_a_part_of_one_range_that_no_run_has_touched_is_unexplored(squeeze):
+    x, fresh = ego_py.latin_hypercube(40, 4, 0), np.random.default_rng(0).random((500, 4))
+    x[:, 0] = squeeze(x[:, 0])
+    check = ego_py.cross_validate(model := fit_surrogate(x, x.sum(axis=1), [(0, 1)] * 4))
+    truth = fresh.sum(axis=1) + 5 * np.maximum(fresh[:, 0] - 0.8, 0)
+    assert check.unexplored == pytest.approx(0.22, abs=0.03)
+    assert check.q2_range[0] < 1 - np.mean((model.mean_outputs(fresh)[:, 0] - truth) ** 2) / truth.var()
+    assert "cannot show how accurate" in str(check)
+
+
+@pytest.mark.parametrize("n", [4, 8, 15, 25, 60])
+def test_a_hypercube_touches_every_range_and_only_an_unseen_label_does_not(n):
+    space = Space(
+        dict.fromkeys("abcdef", (0, 1)) | {"n": ego_py.Integer(1, 20), "kind": ego_py.Choice(["a", "b"])}
+    )
+    for seed in range(10):
+        u = space.snap(ego_py.latin_hypercube(n, 8, seed))
+        assert untouched_share(space, u) == 0
+    u[:, -1] = u[0, -1]
+    assert untouched_share(space, u) == pytest.approx(0.5)
 
 
 def test_few_runs_give_a_range_and_say_why():
