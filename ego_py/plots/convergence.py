@@ -57,9 +57,8 @@ def _plot_objective(ax: Axes, result: Result, optimum: float | None, label: str 
         values, best = np.abs(values - optimum), np.abs(best - optimum)
     low, high = style.usual_range(values, runs.penalty)
     if label is None:
-        ax.step(
-            number, best.clip(low, high), where="post", color=style.GREEN, label="best so far", linewidth=2
-        )
+        name = "best so far, without scatter" if result.required_share else "best so far"
+        ax.step(number, best.clip(low, high), where="post", color=style.GREEN, label=name, linewidth=2)
         _mark_runs(ax, result, values, low, high)
     else:
         ax.step(number, best.clip(low, high), where="post", label=style.label(label))

@@ -4,6 +4,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ def write_report(result: Result, path: str | os.PathLike[str], *, title: str | N
         result=result,
         counts=Counter(runs.status.tolist()),
         goals=[(output.name, _role(output)) for output in result.outputs],
-        best=_table(runs, [] if result.outputs.learned else _best_rows(result)),
+        best=_best_designs(result),
         progress=list(progress_pictures(result)) if len(runs) else [],
         fit=list(fit_pictures(result)),
         parameters=_parameters(result),
@@ -53,14 +54,29 @@ def write_report(result: Result, path: str | os.PathLike[str], *, title: str | N
     )
 
 
+def _best_designs(result: Result) -> _Table:
+    """Under a scatter, each has its share of good parts, and those below a required share are left out."""
+    runs, rows = result.history, [] if result.outputs.learned else _best_rows(result)
+    table, shares = _table(runs, rows), result.shares_of_runs(runs.id[rows])
+    if np.isnan(shares).all():
+        return table
+    kept = style.reported(result)[rows] | (shares >= (result.required_share or 0))
+    cells = [[row[0], f"{share:.1%}", *row[1:]] for row, share in zip(table.rows, shares, strict=True)]
+    return _Table([table.headings[0], "good parts", *table.headings[1:]], list(compress(cells, kept)))
+
+
 def _best_rows(result: Result) -> list[int]:
     """The Pareto set, or the result's own best run and then the next best feasible ones."""
     runs, outputs = result.history, result.outputs
     chosen = style.reported(result)
-    order = np.lexsort([outputs.to_columns(runs.y)[:, 0], ~chosen])
+    values, feasible = outputs.to_columns(runs.y)[:, 0], runs.feasible
+    order = np.lexsort([values, ~chosen])
     if outputs.n_obj > 1:
         return order[chosen[order]].tolist()
-    return order[(chosen | runs.feasible)[order]][:_MOST_BEST].tolist()
+    if result.required_share:
+        # The better ones were passed over, and would take the places of those that reach the share.
+        feasible = feasible & (values >= values[chosen].min(initial=np.inf))
+    return order[(chosen | feasible)[order]][:_MOST_BEST].tolist()
 
 
 def _parameters(result: Result) -> _Table | None:

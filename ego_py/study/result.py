@@ -22,7 +22,7 @@ from ego_py.study.state import FINISHED, State
 from ego_py.study.stopping import stop_of
 from ego_py.surrogate.model import Model
 from ego_py.surrogate.parts import Parts
-from ego_py.surrogate.prospects import Restraint, expected_gain, restraints
+from ego_py.surrogate.prospects import Restraint, expected_gain, gain_of_a_step, restraints
 
 # Below this probability that x meets its limits, the message states it.
 _SURE = 0.99
@@ -50,6 +50,7 @@ class Result:
         """The seed that was given or drawn. With it, the study can be repeated."""
         self.method = state.settings.method
         self.max_evals = state.settings.max_evals
+        self.required_share = state.settings.required_share
         self.journal = journal
         """The file in which the study is kept, if any."""
         self.stop_reason = self._stop[0] if self._stop else None
@@ -82,9 +83,13 @@ class Result:
     @cached_property
     def share(self) -> Any:
         """The share of parts made to `x` that meet every limit, under `scatter`; NaN without one."""
-        is_known = self._state.settings.scatter and self._state.has_model
-        shares = np.array([self._judged.parts(i).share if is_known else np.nan for i in self._best.tolist()])
+        shares = self.shares_of_runs(self._best + 1)
         return shares if self.outputs.n_obj > 1 else self._per_objective(shares[:, None])
+
+    def shares_of_runs(self, ids: Indices) -> Array:
+        """The `share` of the runs with these numbers."""
+        is_known = self._state.settings.scatter and self._state.has_model
+        return np.array([self._judged.parts(i - 1).share if is_known else np.nan for i in ids.tolist()])
 
     def share_at(self, x: Any, scatter: Any) -> Array:
         """The `share` of each design in `x` under any scatter, as the model predicts it."""
@@ -98,9 +103,17 @@ class Result:
 
     @cached_property
     def expected_gain(self) -> float:
-        """By how much the most promising next run is expected to improve on `estimate`. For one objective."""
+        """By how much the most promising next run is expected to improve on `estimate`. For one objective.
+
+        For a calibration, it is NaN with constraints, and while the runs near `x` are too few to tell."""
         if not self._standing:
             return np.nan
+        if fit := self.fit:
+            state, has_slope = self._state, np.isfinite(fit.jacobian[0])
+            is_unsure = not fit.converged and np.isnan(fit.covariance.diagonal()[has_slope]).any()
+            if is_unsure or state.task.constrained or self.space.has_constraints:
+                return np.nan
+            return gain_of_a_step(self.space, state.x[self.run_id - 1], fit.residuals, fit.jacobian)
         (u, margins), value = self._standing, self.estimate * self.outputs.signs[0]
         return expected_gain(self.model, u, value, margins)
 
@@ -134,7 +147,7 @@ class Result:
             sentences.append(f"All {len(failed)} evaluations failed. The first error: {first}")
         elif not self.feasible and state.candidate.any():
             shown = "x is the least-violating one" if self.outputs.n_obj == 1 else "the front is empty"
-            if self.outputs.n_obj == 1 and state.settings.required_share and state.feasible.any():
+            if self.outputs.n_obj == 1 and self.required_share and state.feasible.any():
                 shown = "x comes nearest"
             sentences.append(f"No feasible design was found: the result is infeasible, and {shown}.")
         elif not self.feasible and (state.status == Status.OK).any():
@@ -291,7 +304,7 @@ class Result:
     @cached_property
     def _standing(self) -> tuple[Array, Array] | None:
         """The best design in the cube and the margins that its scatter needs, if it can be improved on."""
-        state, outputs, required = self._state, self.outputs, self._state.settings.required_share
+        state, outputs, required = self._state, self.outputs, self.required_share
         if outputs.n_obj > 1 or outputs.learned or not self.feasible or not state.has_model:
             return None
         best = int(self._best[0])

@@ -42,13 +42,17 @@ class Restraint:
     gain: float
     """In the objective, were the bound or limit `relaxed`, with the other variables adjusted."""
     gain_sd: float
+    unit: str = ""
+    """Of `value` and `relaxed`."""
+    gain_unit: str = ""
 
     def __str__(self) -> str:
-        gain = f"would gain {self.gain:.3g} ± {self.gain_sd:.2g}."
+        gain = f"would gain {self.gain:.3g} ± {self.gain_sd:.2g} {self.gain_unit}".strip() + "."
         if self.side == "rule":
             return f"Relaxing {self.name} by {self.relaxed:.3g} {gain}"
         what = {"low": "lower bound of", "high": "upper bound of"}.get(self.side, "limit on")
-        return f"Moving the {what} {self.name} from {self.value:.6g} to {self.relaxed:.6g} {gain}"
+        relaxed = f"{self.relaxed:.6g} {self.unit}".strip()
+        return f"Moving the {what} {self.name} from {self.value:.6g} to {relaxed} {gain}"
 
 
 def predict_columns(model: Model, u: Array) -> tuple[Array, Array]:
@@ -72,14 +76,36 @@ def expected_gain(model: Model, best: Array, value: float, margins: Array) -> fl
         gains = ei(mean[:, 0], sd[:, 0], value) * np.exp(chance + edges.log_meets(u) + edges.log_runs(u))
         if (gains := np.nan_to_num(gains)).max(initial=0) > highest:
             centre, highest = u[gains.argmax()], float(gains.max())
-    # A misfit, or a distance from a target, cannot fall below 0.
-    return min(highest, value) if model.outputs.fitted or model.outputs.matched.size else highest
+    # A distance from a target cannot fall below 0.
+    return min(highest, value) if model.outputs.matched.size else highest
+
+
+def gain_of_a_step(space: Space, x: Array, residuals: Array, jacobian: Array) -> float:
+    """By how much a Gauss-Newton step from x, within the bounds, lowers a calibration's sum of squares.
+
+    The model cannot tell this, since it sees the misfit as one number and is unsure of all that is left.
+    """
+    from scipy.optimize import lsq_linear
+
+    moving, size = np.isfinite(jacobian).all(axis=0), float(np.linalg.norm(residuals))
+    if not (moving.any() and size):
+        return math.nan if size else 0.0
+    low, high = space.values_at(space.in_the_box(np.outer([0, 1], np.ones(space.dimension))))[:, moving]
+    # In these units, the solver's tolerances do not depend on those of the user.
+    slopes, room = (
+        jacobian[:, moving] * (high - low) / size,
+        (np.array([low, high]) - x[moving]) / (high - low),
+    )
+    left = 2 * lsq_linear(slopes, -residuals / size, tuple(room), method="bvls").cost
+    return float(max(1 - left, 0) * size**2)
 
 
 def restraints(model: Model, best: Array, margins: Array) -> list[Restraint]:
     """Those that cost most come first. Each is relaxed alone, and the model's mean is minimised anew."""
     search = _MeanSearch(model, best, margins)
     base, base_sd, at = search.lowest(best)
+    # A calibration places its best far more exactly than the model of its misfit could.
+    at = best if model.outputs.fitted else at
     found = [(place, search.lowest(moved)) for place, moved in _bounds(model.space, at)]
     active = search.slack(at) < _ACTIVE * search.spreads[1:]
     for k, (name, side, value) in enumerate(_limits(model, len(active))):
@@ -87,7 +113,21 @@ def restraints(model: Model, best: Array, margins: Array) -> list[Restraint]:
             room = RELAXED_BY * (abs(value) or float(search.spreads[1 + k]))
             place = name, side, value, value + (-room if side == "at_least" else room)
             found.append((place, search.lowest(at, room * (np.arange(len(active)) == k))))
-    gains = [Restraint(*place, base - value, float(np.hypot(sd, base_sd))) for place, (value, sd, _) in found]
+    objective = model.outputs[model.outputs.objectives[0]]
+    units = {name: variable.unit for name, variable in model.space.variables.items()}
+    units |= {output.name: "" if output.curve else output.unit for output in model.outputs}
+    # A misfit cannot fall below 0, though its model may.
+    least = 0.0 if model.outputs.fitted else -math.inf
+    gains = [
+        Restraint(
+            *place,
+            gain=base - max(value, least),
+            gain_sd=float(np.hypot(sd, base_sd)),
+            unit=units.get(place[0], ""),
+            gain_unit=units[objective.name],
+        )
+        for place, (value, sd, _) in found
+    ]
     return sorted(
         (each for each in gains if each.gain > _NEGLIGIBLE * search.spreads[0]), key=lambda each: -each.gain
     )

@@ -178,6 +178,20 @@ def test_the_twins_fit_the_same_theta_where_the_trend_explains_the_data(octave):
     )
 
 
+def test_a_converged_calibration_expects_no_gain_and_its_restraint_has_a_unit(octave):
+    code = """
+    s = [0.1 0.2 0.5 1 2 4 8 16];
+    outputs.rate = struct('goal', 'match', 'target', 3.1 * s ./ (0.9 + s) + 0.04 * sin(7 * (1:8)));
+    vars = struct('a', struct('low', 1, 'high', 2.9, 'unit', 'mV'), 'b', struct('low', 0.1, 'high', 3));
+    [~, misfit, ~, opt] = egopy.minimize(@(p) struct('rate', p.a * s ./ (p.b + s)), vars, ...
+                                         'outputs', outputs, 'max_evals', 14, 'seed', 1, 'display', 'off');
+    meaning = opt.explain();
+    assert(meaning.expected_gain < 1e-3 * misfit);
+    disp(meaning.restraints{1}.text);
+    """
+    assert "from 2.9 to 2.995 mV would gain" in octave.run(code)
+
+
 def test_what_a_study_means_is_the_same_as_in_python(octave):
     code = """
     fun = @(x) [2 * x(1) + x(2) * x(2), 1 / x(1) - 2];

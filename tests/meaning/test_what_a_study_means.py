@@ -1,10 +1,14 @@
 """Learning, Sobol' indices, restraints and tolerances, against functions whose truth is known."""
 
+import re
+
 import numpy as np
 import pytest
+from scipy.optimize import least_squares
 from scipy.special import ndtr
 
 import ego_py
+import ego_py.plots
 from ego_py import Choice, Integer, Optimizer, minimize
 
 
@@ -187,6 +191,54 @@ def test_no_more_is_expected_of_a_calibration_than_the_misfit_that_is_left():
     residuals = lambda x: x[0] * np.exp(-x[1] * t) - 2 * np.exp(-t)  # noqa: E731
     result = ego_py.least_squares(residuals, [(1, 3), (0.1, 3)], max_evals=12, seed=1)
     assert 0 <= result.expected_gain <= result.fun < 1e-3
+
+
+@pytest.mark.parametrize(("highest", "scale"), [(10, 1), (2.9, 1), (10, 1e-9)])
+def test_the_gain_of_a_calibration_is_what_a_better_fit_would_remove(highest, scale):
+    s = np.array([0.1, 0.2, 0.5, 1, 2, 4, 8, 16])
+    measured = 3.1 * s / (0.9 + s) + np.random.default_rng(3).normal(0, 0.04, 8)
+    residuals, bounds = lambda x: x[0] * s / (x[1] + s) - measured, [(1, highest), (0.1, 3)]
+    exact = least_squares(residuals, [2, 1], bounds=np.transpose(bounds))
+
+    def result_around(x, **study):
+        x0 = x - np.array([[0, 0], [0.01, 0], [0, 0.01], [0.02, 0.01], [0.01, 0.02], [0.03, 0.03]])
+        y0 = [{"curve": scale * residuals(row)} for row in x0]
+        outputs = {"curve": {"goal": "match", "target": np.zeros(8)}}
+        return Optimizer(bounds, outputs=outputs, x0=x0, y0=y0, **study).result()
+
+    converged, short = result_around(exact.x), result_around(exact.x - [0.1, 0])
+    assert converged.expected_gain < 1e-3 * converged.fun
+    assert short.expected_gain / scale**2 == pytest.approx(short.fun / scale**2 - 2 * exact.cost, rel=0.05)
+    assert [each.name for each in converged.restraints] == ["x1"] * (highest < 3)
+    assert np.isnan(result_around(exact.x, cheap_constraints="x1 + x2 <= 9").expected_gain)
+
+
+def strut(**study):
+    walls = np.r_[np.linspace(0.3, 2, 18), 0.501, 0.51, 0.52, 0.58]
+    return Optimizer(
+        {"wall": ego_py.Real(0.3, 2, unit="mm")},
+        outputs={"mass": {"goal": "minimize", "unit": "g"}, "stress": {"at_most": 2, "unit": "MPa"}},
+        x0=[{"wall": wall} for wall in walls],
+        y0=np.c_[2 * walls, 1 / walls],
+        **study,
+    ).result()
+
+
+def test_a_restraint_has_the_units_of_its_limit_and_of_the_objective():
+    (only,) = strut().restraints
+    assert re.fullmatch(
+        r"Moving the limit on stress from 2 to 2.1 MPa would gain 0.04\d+ ± \S+ g.", str(only)
+    )
+
+
+def test_the_best_designs_of_a_report_all_reach_the_required_share(tmp_path):
+    result = strut(scatter={"wall": 0.02}, required_share=0.99)
+    page = ego_py.plots.write_report(result, tmp_path / "report.html").read_text(encoding="utf-8")
+    table = page.split("Best designs")[1].split("</table>")[0]
+    heading, *rows = (re.findall(r">([^<]*)</t[dh]>", row) for row in table.split("<tr")[1:])
+    assert heading[1:3] == ["good parts", "mass (g)"]
+    assert [float(row[2]) for row in rows[:3]] == [1.16, 1.2, 1.4]
+    assert min(float(row[1].rstrip("%")) for row in rows) >= 99
 
 
 def test_a_required_share_keeps_a_margin_from_where_runs_fail():
