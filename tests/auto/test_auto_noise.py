@@ -68,3 +68,15 @@ def test_noise_that_cannot_be_tested_is_asked_about():
 
     noisy, exact = ([is_asked(sd, seed) for seed in range(5)] for sd in (0.03, 0))
     assert sum(noisy) >= 3 and not any(exact)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 9, 11])
+def test_steep_ripples_are_told_from_noise_without_a_repeat(seed):
+    centre, octaves = np.random.default_rng(seed).uniform(0.1, 0.9, 2), np.arange(6)[:, None]
+
+    def rippled(x):
+        ripples = 0.6**octaves * (1 - np.cos(20 * 3**octaves * (x - centre)))
+        return ((x - centre) ** 2).sum() + 0.03 * ripples.sum()
+
+    result = minimize(rippled, [(0, 1)] * 2, max_evals=25, seed=seed)
+    assert len(np.unique(result.history.x, axis=0)) == 25

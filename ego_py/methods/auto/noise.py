@@ -6,7 +6,7 @@ the proof that a result needs.
 """
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -67,13 +67,13 @@ def unsettled(
 
 
 def _is_suspect(process: Process, least_share: float) -> bool:
-    return _scatter(process) > least_share * float(process.z.var())
+    return _scatter(process, np.min) > least_share * float(process.z.var())
 
 
-def _scatter(process: Process) -> float:
+def _scatter(process: Process, among_samples: Callable[[Array], float]) -> float:
     """The variance of z that may be noise. A rough model passes through noise, but cannot predict it."""
     if process.metric.correlation is MATERN12:
-        return float(np.min(process.leave_one_out()[1]) ** 2)
+        return float(among_samples(process.leave_one_out()[1]) ** 2)
     return process.noise_variance
 
 
@@ -96,6 +96,7 @@ def _disagree(data: Data, output: int, process: Process) -> bool | None:
     apart = np.abs(u - u[first[0]]).max(axis=1)
     around = np.argsort(apart)[(apart < _NEAR).sum() :][:_NEIGHBOURS]
     rise = np.abs(y[around] - y[first[0]]) * (np.median(distance[found, 1]) / apart[around])
-    sd = math.sqrt(_scatter(process)) * process.unwarped(process.warped(y[first[:1]]))[1][0]
+    # The least scatter would be that of the replicates themselves, which they could never agree within.
+    sd = math.sqrt(_scatter(process, np.median)) * process.unwarped(process.warped(y[first[:1]]))[1][0]
     explained = max(_AGREEMENT * sd, _STEEPER * np.median(rise) if len(around) else 0)
     return bool(np.median(np.abs(y[first] - y[second])) > explained)
