@@ -60,3 +60,13 @@ def test_a_formula_of_the_variables_is_predicted_exactly_also_outside_the_bounds
         mean, variance = optimizer.predict([{"a": 0.37, "metal": "tin"}, {"a": 2, "metal": "lead"}])
     assert mean[:, 1].tolist() == pytest.approx([price(0.37, "tin"), price(2, "lead")])
     assert not variance[:, 1].any()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_exact_objective_converges_and_leaves_runs_for_another_feasible_region(seed):
+    def stress(x):
+        return min(20 * ((x - [0.55, 0.6]) ** 2).sum(), 90 * ((x - [0.2, 0.12]) ** 2).sum()) + 0.2
+
+    outputs = {"stress": {"at_most": 0.5}, "mass": {"goal": "minimize", "formula": "x1 + x2"}}
+    result = minimize(stress, [(0, 1)] * 2, outputs=outputs, max_evals=50, seed=seed)
+    assert result.fun == pytest.approx(0.32 - np.sqrt(2 * 0.3 / 90), abs=1e-4)

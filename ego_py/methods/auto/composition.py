@@ -13,7 +13,8 @@ from ego_py.methods.auto.data import Data
 from ego_py.methods.auto.models import Models
 
 # In a column's range: the deviation of a formula of the variables alone, since log EI needs one above 0.
-_LEAST_SD = 1e-6
+# It lies far below the gain that counts as converged, or the search would never leave its best point.
+_LEAST_SD = 1e-9
 
 
 class Unwarped:
