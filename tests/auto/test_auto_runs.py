@@ -113,3 +113,8 @@ def test_beside_very_many_pending_runs_a_batch_is_new_allowed_and_good():
     assert len(np.unique(batch, axis=0)) == 12 and (batch[:, :2].sum(axis=1) <= 1.5).all()
     # Half of a random batch would be further out than 0.55.
     assert np.median(np.linalg.norm(batch - 0.3, axis=1)) < 0.3
+
+
+def test_a_crowded_range_is_explored_more_finely():
+    result = minimize(lambda x: (x[0] - 0.3) ** 2, [(0, 1)], max_evals=70, seed=0)
+    assert (np.abs(result.history.x - 0.3) < 1e-3).sum() < 12

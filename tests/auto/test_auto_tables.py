@@ -34,3 +34,12 @@ def test_batches_after_a_table_still_gain_digits():
     x = np.random.default_rng(0).random((10, 2))
     result = minimize(lambda x: -hill(x), [(0, 1)] * 2, x0=x, y0=-hill(x), batch_size=4, max_evals=36, seed=0)
     assert result.fun < -90 + 1e-5
+
+
+def test_a_run_that_could_improve_comes_before_one_far_from_the_table():
+    rng = np.random.default_rng(3)
+    x = rng.random((20, 1))
+    y = hill(x) + rng.normal(size=20)
+    study = Optimizer([(0, 1)], maximize=True, x0=x, y0=y, seed=3)
+    mean, variance = study.predict(study.ask(2))
+    assert (mean + 3 * np.sqrt(variance) >= y.max()).all()

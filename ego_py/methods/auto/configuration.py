@@ -22,7 +22,7 @@ class Tactic:
     widening_share: float = 0.0
     """Of the steps that try to extend a front rather than fill it in."""
     least_gap: float = 0.0
-    """In the cube, from every other run. It is dropped where no candidate is that far."""
+    """In the cube, from every other run. It shrinks where no candidate is that far."""
 
 
 @dataclass(frozen=True)

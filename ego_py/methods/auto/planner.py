@@ -139,9 +139,9 @@ class Planner:
         # From here on the model stays the same, so a thorough search would find the same point each time.
         is_full = len(self._pending) > _MOST_BELIEVED
         found = is_full and search.best_of(u[::_STRIDE_IF_FULL])
-        if not found and tactic.least_gap and ranked.feasible.any() and not self._repeats:
-            found = replace(search, least_gap=tactic.least_gap).best(u)
-        found = found or search.best(u)
+        found = found or search.best_apart(
+            u, tactic.least_gap * (ranked.feasible.any() and not self._repeats)
+        )
         return found and (self._safest(anywhere, found.u) if self._would_fail(found) else found.u)
 
     def _near(self, best: Array, value: Array) -> tuple[Array | None, float]:

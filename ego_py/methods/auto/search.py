@@ -1,6 +1,6 @@
 """Finding the point that scores best: many candidates at once, then a local search from the winner."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,8 @@ from ego_py.methods.auto.screen import Screen
 _RETREATS = np.array([[0], [1e-6], [1e-4], [1e-2], [0.3]])
 _SCREENED_FIRST = 30
 _WIDEST_SCATTER = 0.3
+# Shares of a gap that are tried in turn.
+_GAP_SHARES = (1, 1 / 2, 1 / 4, 1 / 8)
 
 
 class Found(NamedTuple):
@@ -51,8 +53,16 @@ class Search:
             found = self._polished(found, space.movable(found.u) & (space.levels == 0))
         return found
 
+    def best_apart(self, candidates: Array, gap: float) -> Found | None:
+        """The same, this far from the taken points. The gap gives way to crowding and to the screen."""
+        for share in _GAP_SHARES if gap else ():
+            found = replace(self, least_gap=share * gap).best(candidates)
+            if found and not found.shortfall:
+                return found
+        return self.best(candidates)
+
     def best_of(self, candidates: Array) -> Found | None:
-        """The same without a local search."""
+        """As `best`, without a local search."""
         return self._winner(candidates.clip(self.low, self.high))
 
     def _winner(self, u: Array) -> Found | None:
