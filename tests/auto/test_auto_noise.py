@@ -21,7 +21,17 @@ def test_repeats_go_to_the_contenders_and_show_the_noise():
     assert np.mean([result.noise for result in results]) == pytest.approx(0.7, rel=0.2)
     # Equal repeats would give 20 of the 60 to the best design and its three neighbours.
     near = [sum(abs(x["a"] - 1) + abs(x["b"] - 2) <= 1 for x in result.history.x) for result in results]
-    assert np.mean(near) > 30
+    assert np.mean(near) > 24
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_good_design_among_poor_neighbours_gets_a_run(seed):
+    rng = np.random.default_rng(seed)
+
+    def fun(x):
+        return (-3 if x[0] == 7 else 0.1 * x[0] ** 2) + 0.3 * rng.normal()
+
+    assert minimize(fun, [Integer(0, 15)], noisy=True, max_evals=50, seed=seed).x[0] == 7
 
 
 @pytest.mark.parametrize("n_obj", [1, 2])

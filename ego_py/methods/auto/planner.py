@@ -107,15 +107,11 @@ class Planner:
         ranked, whole, settings = self.incumbents, self._regions.whole, self._settings
         samples = ranked.u[ranked.order[: min(ranked.feasible.sum(), settings.most_samples)]]
         for centre, half_width, height in islice(other_basins(samples, whole.models), _MOST_BASINS):
-            candidates = scatter(
-                whole.models, np.tile(centre, (settings.candidates // 2, 1)), 1e-2, self._rng
-            )
-            found = self._search(whole.around(centre, half_width), settings.exploit).best(candidates)
-            if (
-                found
-                and np.exp(found.score) > settings.worth_descending * height
-                and not self._would_fail(found)
-            ):
+            search = self._search(whole.around(centre, half_width), settings.exploit)
+            centres = np.tile(centre, (settings.candidates // 2, 1))
+            found = search.best(scatter(whole.models, centres, 1e-2, self._rng))
+            least_gain = settings.worth_descending * height
+            if found and np.exp(found.score) > least_gain and not self._would_fail(found):
                 return found.u
         return None
 
@@ -139,10 +135,15 @@ class Planner:
         # From here on the model stays the same, so a thorough search would find the same point each time.
         is_full = len(self._pending) > _MOST_BELIEVED
         found = is_full and search.best_of(u[::_STRIDE_IF_FULL])
-        found = found or search.best_apart(
-            u, tactic.least_gap * (ranked.feasible.any() and not self._repeats)
-        )
+        gap = tactic.least_gap if ranked.feasible.any() and not self._repeats else 0
+        if not found and tactic is settings.explore and self._is_mostly_repeats():
+            # Only a run can show that a design is better than its neighbours suggest.
+            found = replace(search, taken=self._taken).best(u)
+        found = found or search.best_apart(u, gap)
         return found and (self._safest(anywhere, found.u) if self._would_fail(found) else found.u)
+
+    def _is_mostly_repeats(self) -> bool:
+        return self._repeats and len(self._taken) >= 2 * len(np.unique(self._taken, axis=0))
 
     def _near(self, best: Array, value: Array) -> tuple[Array | None, float]:
         """A point in the trust region, and the gain that it expects over the best's value."""
