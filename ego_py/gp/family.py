@@ -33,7 +33,9 @@ class Specification(NamedTuple):
 class Family:
     """R = metric + trend + noise. Costs are in natural logarithms of the prior probability."""
 
-    metrics: tuple[Stationary, ...] = tuple(kind(spread_sd=1.2) for kind in (Stationary, Rotated, Additive))
+    metrics: tuple[Stationary, ...] = tuple(
+        kind(spread_sd=0.75, spread_freedom=1.0) for kind in (Stationary, Rotated, Additive)
+    )
     trend: Covariance = field(default_factory=QuadraticTrend)
     nugget: Nugget = field(default_factory=Nugget)
     heteroscedastic: Term | None = field(default_factory=HeteroscedasticNoise)

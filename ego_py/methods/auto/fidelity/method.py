@@ -5,7 +5,7 @@ each design, and the design goes to a cheaper level if that would tell enough ab
 """
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -18,6 +18,10 @@ from ego_py.methods.auto.fidelity.levels import Level, agrees, read_levels, wort
 from ego_py.methods.auto.method import BlackBox
 from ego_py.methods.base import Method, Step, Task
 from ego_py.space.designs import farthest_points
+
+# A step that explores is often a cheap run here. So it comes sooner, and may also look close to earlier runs.
+_TRUE = Configuration(progress=1e-2, explore=replace(Configuration.explore, least_gap=0))
+_LOWER = replace(_TRUE, converged=1e-3, patience=1, nearby_share=0, noise_check_from=MAX_POINTS)
 
 
 @dataclass(frozen=True)
@@ -37,14 +41,10 @@ class Spending:
     """A lower run must tell a share of what a dearer one would: the ratio of their costs, to this power."""
     patience: int = 8
     """Of the true level's search, while a guide agrees with it: exploring is then the lower levels' job."""
-    lower: Configuration = field(
-        default_factory=lambda: Configuration(
-            converged=1e-3, patience=1, nearby_share=0, noise_check_from=MAX_POINTS
-        )
-    )
+    lower: Configuration = _LOWER
     """The last digits of a lower level's optimum are of no use, and its other basins are. Nor does its noise
     need the proof of a replicate."""
-    true: Configuration = field(default_factory=Configuration)
+    true: Configuration = _TRUE
     guided_sd_factor: float = 0.25
     """For exploiting steps, while a guide agrees."""
     guided_runs: float = 3
