@@ -19,7 +19,8 @@ def test_a_trend_into_the_failures_ends_at_their_edge(solve, distinct, tmp_path)
     fun = lambda x: x.sum() if x.sum() >= 0.5 else np.nan  # noqa: E731
     solve(fun, max_evals=30, journal=tmp_path / "j")
     result = solve(fun, max_evals=60, journal=tmp_path / "j")
-    assert distinct(result.history.x)
+    # Five failures in a row prompt a repeat, which tells a failing region from an outage.
+    assert distinct(result.history.x[np.asarray(result.history.origin) != "check"])
     assert result.fun < 0.6
     assert "ok" in result.history.status[-20:]
 
