@@ -129,9 +129,8 @@ def _afresh(true: Level, misled: int | None) -> Array:
         u = space.snap(Calibration().start_design(step.task, step.count + true.runs, step.rng))
         u = u[space.allowed(u)]
     else:
-        kept = {name: getattr(seen, name)[rows] for name in ("ids", "u", "y", "sd", "allowed")}
-        seen = replace(seen, curves={name: curve[rows] for name, curve in seen.curves.items()}, **kept)
-        u = Calibration().propose(replace(step, history=History.of(seen, history.failed, history.pending)))
+        without = History.of(seen.select(rows), history.failed, history.pending)
+        u = Calibration().propose(replace(step, history=without))
     return u[space.is_new(u, history.taken)][: step.count]
 
 
