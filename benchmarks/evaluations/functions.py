@@ -89,6 +89,40 @@ def landscape(dimension, seed):
     )
 
 
+def sizing(dimension, n_con, seed):
+    """A weight that grows with each size, and limits that are sums of power laws, as stresses are.
+
+    Also returns its bounds. Most of the limits and bounds that hold it back meet in a vertex.
+    """
+    rng = np.random.default_rng(seed)
+    low = 10 ** rng.uniform(-1, 1, dimension)
+    high = low * (1 + 10 ** rng.uniform(-0.6, 1) * rng.uniform(0.5, 2, dimension))
+    feasible = low + (high - low) * rng.uniform(0.3, 0.9, dimension)
+
+    def sum_of_laws(count, powers):
+        exponents = rng.choice(powers, (count, dimension)) * (
+            rng.random((count, dimension)) < 1.5 / dimension
+        )
+        exponents[np.arange(count), rng.permutation(dimension)[:count]] = powers[0]
+        shares = rng.dirichlet(np.full(count, 2))
+        return lambda x: shares @ np.prod((x / feasible) ** exponents, axis=1)
+
+    weight = sum_of_laws(dimension, [1, 1, 2])
+    limits = [(sum_of_laws(rng.integers(1, 3), [-1, -2, -3, 1]), rng.uniform(1, 1.6)) for _ in range(n_con)]
+    return lambda x: [weight(x), *(law(x) / most - 1 for law, most in limits)], list(
+        zip(low, high, strict=True)
+    )
+
+
+def quadrics(dimension, n_con, seed):
+    """A slope and limits that curve either way, around a feasible point."""
+    rng = np.random.default_rng(seed)
+    feasible, slopes = rng.uniform(0.2, 0.8, dimension), rng.normal(size=(n_con + 1, dimension))
+    curvatures = rng.normal(size=(n_con + 1, dimension, dimension)) * rng.uniform(0, 2, (n_con + 1, 1, 1))
+    offsets = np.append(5.0, -rng.uniform(0.02, 0.3, n_con))
+    return lambda x: offsets + (slopes + curvatures @ (x - feasible) / sqrt(dimension)) @ (x - feasible)
+
+
 def decay_fit(x):
     """Calibration: the squared misfit of a damped oscillation."""
     t = np.linspace(0, 4, 30)

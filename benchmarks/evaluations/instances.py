@@ -5,6 +5,7 @@ from functools import cache
 
 import functions as fn
 import numpy as np
+import optima
 import suites
 from scipy.optimize import minimize
 from suites import Case
@@ -108,15 +109,76 @@ def _listed(kind):
     return [case for case in _tuning().values() if case.kind == kind]
 
 
+def _with_optimum(fun, bounds, budget):
+    """The best of local searches from the samples that are nearest to feasible, and then lowest."""
+    starts = np.random.default_rng(0).uniform(*np.transpose(bounds), (200 * len(bounds), len(bounds)))
+    y = np.array([fun(x) for x in starts])
+    limits, ends = {"type": "ineq", "fun": lambda x: -np.array(fun(x))[1:]}, []
+    for x in starts[np.lexsort([y[:, 0], y[:, 1:].max(axis=1).clip(0)])[:24:2]]:
+        ends.append(fun(minimize(lambda x: fun(x)[0], x, bounds=bounds, constraints=limits, tol=1e-10).x))
+    best = min(end[0] for end in ends if max(end[1:]) < 1e-7)
+    return Case(fun, bounds, budget, n_con=y.shape[1] - 1, best=float(best))
+
+
+def vertex(number):
+    """About as many limits as variables."""
+    d = _dimension(number)
+    n_con = d + number % 3 - 1
+    fun, bounds = fn.sizing(d, n_con, number) if number % 2 else (fn.quadrics(d, n_con, number), [(0, 1)] * d)
+    return _with_optimum(fun, bounds, 15 + 6 * d)
+
+
+def islands(number):
+    """A limit that leaves 2 to 40% of the space, often in several pieces."""
+    rng, d = np.random.default_rng([number, 2]), min(_dimension(number), 5)
+    objective, limit = fn.landscape(d, number), fn.landscape(d, number + 1_000_000)
+    most = np.quantile([limit(x) for x in rng.random((500, d))], 0.02 * 20 ** rng.random())
+    return _with_optimum(lambda x: [objective(x), limit(x) - most], [(0, 1)] * d, 20 + 10 * d)
+
+
 def constrained(number):
-    """There are few of these, so only the seed is new."""
-    return _listed("constrained")[number % len(_listed("constrained"))]
+    """Every third is of the tuning set, so only its seed is new."""
+    listed = _listed("constrained")
+    return (vertex, islands, lambda i: listed[i % len(listed)])[number % 3](number // 3)
+
+
+def ends(number):
+    """Fronts whose ends lie in narrow wells, in corners, or where few samples fall."""
+    rng, d = np.random.default_rng([number, 3]), min(_dimension(number), 6)
+    budget, bounds = 30 + 8 * d, [(0, 1)] * d
+    if number % 4 == 0:
+        pair = [rng.choice([fn.wells, fn.landscape])(d, 2 * number + i) for i in range(2)]
+        case = Case(lambda x: [f(x) for f in pair], bounds, budget, n_obj=2)
+    elif number % 4 == 1:
+        case = Case(*fn.sizing(d, 2, number), budget, n_obj=2, n_con=1)
+    elif number % 4 == 2:
+        case = suites.coco_pair(*rng.choice(_UNIMODAL, 2).tolist(), d, budget)
+    else:
+        plain = suites.from_pymoo(str(rng.choice(["zdt2", "zdt3", "zdt6"])), budget, n_var=d)
+        powers = 2 ** rng.uniform(-1.5, 1.5, d)
+        case = replace(plain, fun=lambda x: plain.fun(x**powers))
+    return replace(case, **optima.front(case))
 
 
 def multi(number):
+    """Of the tuning set, so only the seed is new."""
     return _listed("multi")[number % len(_listed("multi"))]
 
 
 KINDS = {
-    draw.__name__: draw for draw in (single, basins, rippled, batch, wide, rough, noisy, constrained, multi)
+    draw.__name__: draw
+    for draw in (
+        single,
+        basins,
+        rippled,
+        batch,
+        wide,
+        rough,
+        noisy,
+        vertex,
+        islands,
+        constrained,
+        ends,
+        multi,
+    )
 }
