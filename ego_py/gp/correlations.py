@@ -21,7 +21,6 @@ Profile = Callable[[Array], tuple[Array, Array]]
 # exp(-100) is 0 for every purpose here. Smaller values multiply into subnormal numbers inside LAPACK,
 # which are many times slower.
 _MOST_DECAY = 100.0
-_KINK = 1e-5
 
 
 @dataclass(frozen=True)
@@ -160,17 +159,6 @@ def _decay_and_descent(s: Array) -> tuple[Array, Array]:
     return r, r
 
 
-def _matern12_and_descent(s: Array) -> tuple[Array, Array]:
-    # The kink at s = 0 is rounded off, so that the slope is finite there.
-    t = np.sqrt(s + _KINK**2)
-    r = _decay(t - _KINK)
-    return r, r / (2 * t)
-
-
-def _matern12(s: Array) -> Array:
-    return _matern12_and_descent(s)[0]
-
-
 def _matern32_and_descent(s: Array) -> tuple[Array, Array]:
     t = np.sqrt(3 * s)
     decay = _decay(t.copy())
@@ -219,7 +207,6 @@ def _spline(xi: Array) -> tuple[Array, Array]:
 
 
 GAUSSIAN = Radial("gaussian", 2, _decay, _decay_and_descent)
-MATERN12 = Radial("matern12", 2, _matern12, _matern12_and_descent)
 MATERN32 = Radial("matern32", 2, _matern32, _matern32_and_descent)
 MATERN52 = Radial("matern52", 2, _matern52, _matern52_and_descent)
 

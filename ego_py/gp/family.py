@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ego_py.gp.correlations import GAUSSIAN, MATERN12, MATERN52
+from ego_py.gp.correlations import GAUSSIAN, MATERN52
 from ego_py.gp.inputs import InputTransform
 from ego_py.gp.kernels import Additive, QuadraticTrend, Rotated, Stationary
 from ego_py.gp.noise import HeteroscedasticNoise, KnownNoise, Nugget, SureNoise, UnknownNoise
@@ -17,13 +17,12 @@ from ego_py.gp.terms import Covariance, Term
 from ego_py.gp.warps import IDENTITY, LONGEST_GAP, Values
 
 AXES, ROTATED, ADDITIVE = range(3)
-SMOOTH, SMOOTHEST, ROUGH = range(3)
-_CORRELATIONS = {SMOOTH: MATERN52, SMOOTHEST: GAUSSIAN, ROUGH: MATERN12}
 
 
 class Specification(NamedTuple):
     metric: int = AXES
-    correlation: int = SMOOTH
+    smooth: bool = False
+    """Whether the correlation is Gaussian, and not Matérn 5/2."""
     log_inputs: bool = False
     shape: int = IDENTITY
     """Of the output's warp."""
@@ -43,7 +42,6 @@ class Family:
     warp_cost: float = 2.0
     additive_cost: float = 2.0
     log_inputs_cost: float = -0.5
-    rough_cost: float = 2.5
     refit_steps: int = 2
     """Newton steps from the last fit's parameters."""
     candidate_steps: int = 8
@@ -64,7 +62,6 @@ class Family:
         return (
             self.warp_cost * (specification.shape != IDENTITY)
             + self.additive_cost * (specification.metric == ADDITIVE)
-            + self.rough_cost * (specification.correlation == ROUGH)
             + self.log_inputs_cost * specification.log_inputs
         )
 
@@ -90,10 +87,10 @@ def process_at(
 
 @lru_cache(maxsize=256)
 def _covariance(
-    family: Family, metric: int, correlation: int, loose: bool, noisy: bool, unknown: bool | None
+    family: Family, metric: int, smooth: bool, loose: bool, noisy: bool, unknown: bool | None
 ) -> Covariance:
     """`unknown` is whether some values lack a known noise; None if all do."""
-    covariance = replace(family.metrics[metric], correlation=_CORRELATIONS[correlation]) + family.trend
+    covariance = replace(family.metrics[metric], correlation=GAUSSIAN if smooth else MATERN52) + family.trend
     if unknown is None:
         covariance += SureNoise() if noisy else family.nugget
     else:

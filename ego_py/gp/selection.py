@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ego_py.gp.family import ADDITIVE, AXES, ROTATED, ROUGH, SMOOTH, SMOOTHEST, Family, Specification
+from ego_py.gp.family import ADDITIVE, AXES, ROTATED, Family, Specification
 from ego_py.gp.fitting import fit
 from ego_py.gp.inputs import InputTransform
 from ego_py.gp.process import Process
@@ -57,8 +57,6 @@ class Selection:
                 candidate = moves[turn % len(moves)](self._specification, dict(self._best.parameters))
                 self._try(*candidate, self._family.candidate_steps)
             tried += rounds
-            if rounds > 1 or tried % 2 == 0:
-                self._try_rough()
             if self._specification != first:
                 unbeaten = 0
         best = self._best
@@ -88,15 +86,6 @@ class Selection:
         if warp != best.warp:
             start = best.parameters | {"gap": [math.log(warp.gap)]}
             self._try(self._specification._replace(shape=warp.shape), start, 1)
-
-    def _try_rough(self) -> None:
-        """A smooth model follows ripples by shortening its range, and then sees only the nearest ripple."""
-        if self._specification.correlation == ROUGH or self._values.noisy:
-            return
-        start: Start = dict(self._best.parameters)
-        excess = np.mean(start["metric"][: self._d]) - self._best.metric.initial(self._d)[0]
-        start = self._shifted(start, -1 - max(excess, 0)) | {"nugget": [-24], "trend": ()}
-        self._try(self._specification._replace(correlation=ROUGH), start, self._family.candidate_steps)
 
     def _moves(self) -> list[Callable[[Specification, Start], Candidate]]:
         """Each makes a candidate from the best so far. A term left out of its start begins afresh."""
@@ -132,20 +121,13 @@ class Selection:
 
     def _other_correlation(self, old: Specification, start: Start) -> Candidate:
         # The rougher correlation needs a longer range to fit the same data.
-        other, shift = (SMOOTHEST, 0.7) if old.correlation == SMOOTH else (SMOOTH, -0.7)
-        return old._replace(correlation=other), self._shifted(start, shift)
-
-    def _shifted(self, start: Start, shift: float) -> Start:
-        """With `shift` added to each ln theta."""
-        return start | {"metric": start["metric"] + shift * (np.arange(len(start["metric"])) < self._d)}
-
-    def _any_smooth(self) -> int:
-        return SMOOTHEST if self._rng.random() < 0.5 else SMOOTH
+        shift = (np.arange(len(start["metric"])) < self._d) * (-0.7 if old.smooth else 0.7)
+        return old._replace(smooth=not old.smooth), start | {"metric": start["metric"] + shift}
 
     def _fresh_start(self, old: Specification, start: Start) -> Candidate:
         metric = self._best.metric.initial(self._d)[: self._d] + 1.5 * self._rng.normal()
         noise = {"nugget": [self._rng.uniform(-24, -3)], "heteroscedastic": [-6]}
-        return old._replace(correlation=self._any_smooth()), {"metric": metric, "gap": start["gap"], **noise}
+        return old._replace(smooth=self._rng.random() < 0.5), {"metric": metric, "gap": start["gap"], **noise}
 
     def _other_rotation(self, old: Specification, start: Start) -> Candidate:
         return old._replace(metric=AXES if old.metric == ROTATED else ROTATED), start
@@ -154,6 +136,6 @@ class Selection:
         if old.metric == ADDITIVE:
             return old._replace(metric=AXES), start | {"metric": (), "trend": ()}
         # A warp would spoil a sum, and its terms may have any wavelength.
-        new = Specification(ADDITIVE, self._any_smooth(), old.log_inputs)
+        new = Specification(ADDITIVE, self._rng.random() < 0.5, old.log_inputs)
         noise = {"nugget": np.maximum(start["nugget"], -22), "heteroscedastic": [-14]}
         return new, {"metric": np.full(self._d, self._rng.uniform(0, 6)), **noise}

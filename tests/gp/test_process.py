@@ -4,21 +4,19 @@ import numpy as np
 import pytest
 
 from ego_py import Choice, Space
-from ego_py.gp.family import ADDITIVE, ROTATED, ROUGH, SMOOTHEST, Family, Specification
+from ego_py.gp.family import ADDITIVE, ROTATED, Family, Specification
 from ego_py.gp.inputs import InputTransform
 from ego_py.gp.kernels import Additive, QuadraticTrend, Rotated
 from ego_py.gp.noise import Nugget
 from ego_py.gp.posterior import GaussianPosterior, cholesky
 from ego_py.gp.replicates import merge_replicates
-from ego_py.gp.selection import Selection
 from ego_py.gp.stack import Stack
 from ego_py.gp.warps import IDENTITY, LOGARITHM, MIRRORED_LOGARITHM, ROOT, Values, Warp
 from ego_py.methods.auto.hypervolume import HypervolumeImprovement
 
 SPECIFICATIONS = [
     Specification(),
-    Specification(ROTATED, SMOOTHEST, shape=LOGARITHM),
-    Specification(correlation=ROUGH),
+    Specification(ROTATED, smooth=True, shape=LOGARITHM),
     Specification(ADDITIVE, log_inputs=True, shape=ROOT),
     Specification(ROTATED, log_inputs=True, shape=MIRRORED_LOGARITHM),
 ]
@@ -58,15 +56,6 @@ def test_the_gradient_under_declared_noise():
     assert_right_gradient(PLAIN.process(transform, Values(Y, noisy=True), Specification(), {"nugget": [-7]}))
 
 
-@pytest.mark.parametrize("octaves", [1, 9])
-def test_the_rough_correlation_is_chosen_for_ripples_of_all_sizes(octaves):
-    u = np.random.default_rng(0).random((60, 1))
-    y = sum(np.sin(2.3**k * 5 * u[:, 0] + k) / 1.5**k for k in range(octaves))
-    transform = InputTransform(Space([(0, 1)]), u, np.full(1, 0.5), 1.0)
-    _, chosen = Selection(PLAIN, transform, Values(y), np.random.default_rng(0)).run(None, 6)
-    assert (chosen.specification.correlation == ROUGH) == (octaves > 1)
-
-
 @pytest.mark.parametrize("family", [PLAIN, COMPOSED])
 @pytest.mark.parametrize("specification", SPECIFICATIONS)
 def test_the_gradient_of_the_posterior_density(specification, family):
@@ -96,7 +85,7 @@ def test_gradients_of_all_outputs_at_once(family):
 
 def test_outputs_with_different_samples_stack_without_affecting_each_other():
     models, queries = (
-        [process(s, u=U[n:], y=Y[n:]) for s, n in zip(SPECIFICATIONS, [9, 0, 6, 22, 4], strict=True)],
+        [process(s, u=U[n:], y=Y[n:]) for s, n in zip(SPECIFICATIONS, [9, 0, 22, 4], strict=True)],
         U[:6] / 2,
     )
     together = Stack(models)

@@ -6,14 +6,13 @@ the proof that a result needs.
 """
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from ego_py.arrays import Array
-from ego_py.gp.correlations import MATERN12
 from ego_py.gp.process import Process
 from ego_py.methods.auto.data import Data
 
@@ -29,7 +28,7 @@ _SUSPECT_SLOPE = 10
 
 def looks_noisy(data: Data, output: int, process: Process, least_share: float) -> bool:
     """By the model's nugget or, as a model can also bend through noise, by a jump next to the best design."""
-    if _is_suspect(process, least_share):
+    if process.noise_share > least_share:
         return True
     best, y = data.observed.order[0], data.y[:, output]
     changes = np.abs(y - y[best]) / (np.fmax.reduce(y) - np.fmin.reduce(y) or 1)
@@ -61,20 +60,9 @@ def unsettled(
     return tuple(
         name
         for output, process in processes.items()
-        if ((name := data.outputs.names[output]) in before or _is_suspect(process, least_share))
+        if ((name := data.outputs.names[output]) in before or process.noise_share > least_share)
         and _disagree(data, output, process) is not False
     )
-
-
-def _is_suspect(process: Process, least_share: float) -> bool:
-    return _scatter(process, np.min) > least_share * float(process.z.var())
-
-
-def _scatter(process: Process, among_samples: Callable[[Array], float]) -> float:
-    """The variance of z that may be noise. A rough model passes through noise, but cannot predict it."""
-    if process.metric.correlation is MATERN12:
-        return float(among_samples(process.leave_one_out()[1]) ** 2)
-    return process.noise_variance
 
 
 def _near_replicates(data: Data, best: Array) -> Array:
@@ -96,7 +84,6 @@ def _disagree(data: Data, output: int, process: Process) -> bool | None:
     apart = np.abs(u - u[first[0]]).max(axis=1)
     around = np.argsort(apart)[(apart < _NEAR).sum() :][:_NEIGHBOURS]
     rise = np.abs(y[around] - y[first[0]]) * (np.median(distance[found, 1]) / apart[around])
-    # The least scatter would be that of the replicates themselves, which they could never agree within.
-    sd = math.sqrt(_scatter(process, np.median)) * process.unwarped(process.warped(y[first[:1]]))[1][0]
+    sd = math.sqrt(process.noise_variance) * process.unwarped(process.warped(y[first[:1]]))[1][0]
     explained = max(_AGREEMENT * sd, _STEEPER * np.median(rise) if len(around) else 0)
     return bool(np.median(np.abs(y[first] - y[second])) > explained)
