@@ -21,7 +21,7 @@ class Points:
         self.x = x
         self._known: dict[Any, Any] = {}
 
-    def shared(self, function: Callable[..., Any], *others: "Points") -> Any:
+    def shared(self, function: Callable[..., Any], *others: "Points | float") -> Any:
         """function(self, *others), computed once. Do not change the result."""
         # Naming this object in its own table would make a cycle, which keeps large arrays alive.
         key = (function, *[other for other in others if other is not self])

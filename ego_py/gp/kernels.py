@@ -212,21 +212,22 @@ class Additive(Stationary):
 class QuadraticTrend(Term):
     """A trend with random coefficients. It finds the funnel under ripples, and keeps away from corners.
 
-    k = variance (x·x' + q·q' + 4 Σq Σq'), where q = x² - 1/12 has mean 0 over the cube.
+    k = variance (slope_weight² x·x' + q·q' + 4 Σq Σq'), where q = x² - 1/12 has mean 0 over the cube.
     """
 
     name: str = "trend"
     limits: tuple[float, float] = (-12.0, 16.0)
+    slope_weight: float = 1.0
 
     def between(self, a: Points, b: Points) -> Array:
-        return self.variance * a.shared(_trend_products, b)
+        return self.variance * a.shared(_trend_products, b, self.slope_weight)
 
     def diagonal(self, a: Points) -> Array:
-        terms = a.shared(_trend_terms)
+        terms = a.shared(_trend_terms, self.slope_weight)
         return self.variance * np.einsum("ij,ij->i", terms, terms)
 
     def with_gradient(self, a: Points) -> tuple[Array, Array]:
-        (value, gradient), variance = a.shared(_trend_with_gradient), self.variance
+        (value, gradient), variance = a.shared(_trend_with_gradient, self.slope_weight), self.variance
         return variance * value, variance * gradient
 
 
@@ -234,19 +235,21 @@ def _offsets(a: Points) -> Array:
     return a.x[-1] - a.x
 
 
-def _trend_terms(a: Points) -> Array:
+def _trend_terms(a: Points, slope_weight: float) -> Array:
     squares = a.x * a.x - 1 / 12
-    return np.concatenate([a.x, squares, _ISOTROPIC * squares.sum(axis=1, keepdims=True)], axis=1)
+    isotropic = _ISOTROPIC * squares.sum(axis=1, keepdims=True)
+    return np.concatenate([slope_weight * a.x, squares, isotropic], axis=1)
 
 
-def _trend_products(a: Points, b: Points) -> Array:
-    return a.shared(_trend_terms) @ b.shared(_trend_terms).T
+def _trend_products(a: Points, b: Points, slope_weight: float) -> Array:
+    return a.shared(_trend_terms, slope_weight) @ b.shared(_trend_terms, slope_weight).T
 
 
-def _trend_with_gradient(a: Points) -> tuple[Array, Array]:
+def _trend_with_gradient(a: Points, slope_weight: float) -> tuple[Array, Array]:
     x, squares = a.x, a.x * a.x - 1 / 12
+    slopes = slope_weight**2 * x
     weights = squares + _ISOTROPIC**2 * squares.sum(axis=1, keepdims=True)
-    return x @ x[-1] + weights @ squares[-1], x + weights * (2 * x[-1])
+    return slopes @ x[-1] + weights @ squares[-1], slopes + weights * (2 * x[-1])
 
 
 @cache

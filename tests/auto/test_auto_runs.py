@@ -32,7 +32,7 @@ def test_a_sum_of_double_wells_ends_in_the_best_of_its_basins():
     assert (result.x < 0).all()
 
 
-def test_a_deeper_basin_is_descended_from_a_run_on_its_rim():
+def test_a_deeper_basin_is_found_from_a_run_on_its_rim():
     def fun(x):
         return min(3 * np.sum((x - 0.2) ** 2), 4 * np.hypot(*(x - 0.8)) - 0.3)
 

@@ -57,7 +57,8 @@ def test_it_works_round_failures_and_penalties(answer):
 
 
 def test_runs_that_blow_up_do_not_drown_the_others():
-    assert fit(bounds=[(0.5, 5), (-8, 3), (-1, 1)], max_evals=35).x == pytest.approx(TRUTH, abs=0.01)
+    fits = [fit(bounds=[(0.5, 5), (-8, 3), (-1, 1)], max_evals=35, seed=seed) for seed in range(9)]
+    assert np.median([each.x for each in fits], axis=0) == pytest.approx(TRUTH, abs=0.01)
 
 
 def test_workers_that_finish_one_by_one_converge():

@@ -23,7 +23,7 @@ SPECIFICATIONS = [
 PLAIN = Family()
 COMPOSED = Family(
     trend=QuadraticTrend() * (Rotated(name="a") + Additive(name="b"))
-    + Nugget(name="c", start=-5) * QuadraticTrend(name="d")
+    + Nugget(name="c", start=-5) * QuadraticTrend(name="d", slope_weight=3)
 )
 SPACE = Space([(1, 10), (-1, 1), (2, 5)])
 U = np.random.default_rng(0).random((25, 3))

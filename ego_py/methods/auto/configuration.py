@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ego_py.gp.family import Family
+from ego_py.gp.kernels import QuadraticTrend
 from ego_py.methods.auto.acquisitions import Acquisition, ExpectedImprovement
 
 
@@ -21,28 +22,21 @@ class Tactic:
     """Of the probability that the evaluation succeeds. At 1, exploiting keeps trying just past a cliff."""
     widening_share: float = 0.0
     """Of the steps that try to extend a front rather than fill it in."""
-    least_gap: float = 0.0
-    """In the cube, from every other run. It shrinks where no candidate is that far."""
+    prefers_unrun: bool = False
+    """Whether it takes a design that has not been run, once half the runs are repeats."""
 
 
 @dataclass(frozen=True)
 class Configuration:
     family: Family = field(default_factory=Family)
+    constrained_family: Family = field(default_factory=lambda: Family(trend=QuadraticTrend(slope_weight=4)))
+    """A model that expects straight slopes steps further, and so reaches the active constraints sooner."""
     acquisition: Callable[[float], Acquisition] = ExpectedImprovement
     """For one objective, from the value to beat."""
     exploit: Tactic = Tactic(0.4, 0.8, follows_constraints=True, success_power=3)
-    explore: Tactic = Tactic(1.4, 1.4, follows_constraints=False, success_power=1, least_gap=0.04)
+    explore: Tactic = Tactic(1.4, 1.4, follows_constraints=False, success_power=1, prefers_unrun=True)
     explore_front: Tactic = Tactic(0.8, 0.8, follows_constraints=False, success_power=1, widening_share=0.5)
     """Spreading along a front explores by itself, so its factor is smaller."""
-
-    nearby_share: float = 0.6
-    """Of the exploring steps that stay in a box around the best point."""
-    nearby_widths: tuple[float, float] = (0.1, 0.3)
-    """Half the width of that box is drawn from this range."""
-    descent_share: float = 0.7
-    """Of the exploring steps that go down another basin, once the best point has converged."""
-    worth_descending: float = 0.04
-    """The share of a basin's height above the best point that a step in it must expect to gain."""
 
     start_width: float = 0.7
     """The share of each range that the starting design spans. A point at a wall informs on one side only."""
@@ -56,6 +50,8 @@ class Configuration:
     """The share of that lead below which an expected gain is not worth an evaluation."""
     recheck: int = 4
     """A converged point is looked at again after this many more samples, in case its model was wrong."""
+    gap: float = 0.04
+    """In the cube: how far a step keeps from other runs when no point is worth an evaluation."""
 
     most_samples: int = 400
     """In one fit, which costs the cube of this."""

@@ -45,6 +45,12 @@ class Ranking:
             violation = total_violation(self.constraints)
         return np.lexsort([merit, violation, ~self.feasible, ~self.allowed])
 
+    def lead(self, distance: float) -> float:
+        """Of the best point over all this far from it. As a scale for gains, it ignores the worst values."""
+        best, y = self.order[0], self.objectives[:, 0]
+        elsewhere = self.feasible & (np.abs(self.u - self.u[best]).max(axis=1) > distance)
+        return float((y[elsewhere].min() if elsewhere.any() else y.max()) - y[best])
+
 
 class Data:
     """The samples `u`, and their (n, outputs) values `y` and known noise `sd`, with NaN where there is none.
@@ -109,6 +115,10 @@ class Data:
     @cached_property
     def observed(self) -> Ranking:
         return self.ranking(self.u, self.y, self.allowed)
+
+    @property
+    def constrained(self) -> bool:
+        return len(self.source) > self.n_obj
 
     @property
     def has_one_noisy_objective(self) -> bool:

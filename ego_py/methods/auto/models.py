@@ -54,7 +54,7 @@ class Models:
     def __init__(self, data: Data, processes: list[Process], noisy_margin: float) -> None:
         self.space, self.n_obj, self.processes = data.space, data.n_obj, processes
         self.stack, self.hints = data.stack(processes), data.hints
-        self.constrained = len(data.source) > data.n_obj
+        self.constrained = data.constrained
         self._source = np.array([data.searched.index(j) if j in data.searched else 0 for j in data.source])
         self.objectives: list[Any] = [processes[j] for j in self._source[: self.n_obj]]
         """The scale of each: its `values`, and the maps `warped` and `unwarped`."""

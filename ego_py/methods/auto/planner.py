@@ -2,14 +2,13 @@
 
 import math
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from ego_py.arrays import Array
 from ego_py.gp.classifier import log_success
 from ego_py.methods.auto.acquisitions import Acquisition
-from ego_py.methods.auto.basins import other_basins
 from ego_py.methods.auto.configuration import Configuration, Tactic
 from ego_py.methods.auto.criterion import Criterion
 from ego_py.methods.auto.data import Data
@@ -30,8 +29,6 @@ _NOISY_RIVALS = 60
 # Believing costs the square of the samples, so only the latest pending points get it.
 _MOST_BELIEVED = 200
 _STRIDE_IF_FULL = 8
-# Searched in one step.
-_MOST_BASINS = 3
 
 
 class Planner:
@@ -48,6 +45,8 @@ class Planner:
         self._told = len(data.sample_of)
         self._log_success = log_success(step.history.observations.u, step.history.failed, self._space)
         self.incumbents = self._regions.incumbents
+        self.lead = self.incumbents.lead(configuration.elsewhere)
+        self._least_gain = configuration.converged * self.lead
         self._screen = Screen(step, data, self.incumbents) if step.table_model else None
 
     @property
@@ -61,26 +60,11 @@ class Planner:
     def explore(self) -> Array | None:
         if (check := self._noise_check(locally=False)) is not None:
             return check
-        settings, ranked, whole = self._settings, self.incumbents, self._regions.whole
-        if self._data.n_obj > 1:
-            return self._within(whole, settings.explore_front)
-        # Over the whole space most steps land on far walls, while the better basin is usually next door.
-        # But a box may hold only the best design to repeat, or no run that passes the screen.
-        may_confine = ranked.feasible.any() and not self._repeats and not self._screen
-        may_descend = may_confine and self._converged_at is not None
-        if may_descend and self._rng.random() < settings.descent_share and (u := self._descend()) is not None:
-            return u
-        if may_confine and self._rng.random() < settings.nearby_share:
-            nearby = whole.around(ranked.u[ranked.order[0]], self._rng.uniform(*settings.nearby_widths))
-            if (u := self._within(nearby, settings.explore)) is not None:
-                return u
-        return self._within(whole, settings.explore)
+        settings = self._settings
+        return self._anywhere(settings.explore_front if self._data.n_obj > 1 else settings.explore)
 
-    def exploit(self, least_gain: float) -> Array | None:
-        """None once the best point has converged, so that the rest of the budget looks for a better basin.
-
-        It has when a step expects less than `least_gain`, in the objective's units.
-        """
+    def exploit(self) -> Array | None:
+        """None once the best point has converged, so that the rest of the budget looks for a better basin."""
         data, best = self._data, self.incumbents.order[0]
         since = self._converged_at
         if since is not None and len(data.u) < since + self._settings.recheck and data.allowed[best]:
@@ -88,10 +72,10 @@ class Planner:
         if (check := self._noise_check(locally=data.n_obj == 1)) is not None:
             return check
         if data.n_obj > 1 or self._is_noisy() or (self._screen and len(self._pending)):
-            return self._within(self._regions.whole, self._settings.exploit)
-        u, gain = self._near(self.incumbents.u[best], self.incumbents.objectives[best])
+            return self._anywhere(self._settings.exploit)
+        u, gain = self._near(self.incumbents.u[best])
         # A best point that is only predicted has yet to be run.
-        if gain > least_gain or not data.observed.feasible[best]:
+        if gain > self._least_gain or not data.observed.feasible[best]:
             return u
         self._state = replace(self._state, converged=(int(data.rows[best]), len(data.u)))
         return None
@@ -102,28 +86,16 @@ class Planner:
         row, since = self._state.converged or (None, 0)
         return since if row == self._data.rows[self.incumbents.order[0]] else None
 
-    def _descend(self) -> Array | None:
-        """A step that has only to beat its own basin's best. The model cannot tell how deep a basin goes."""
-        ranked, whole, settings = self.incumbents, self._regions.whole, self._settings
-        samples = ranked.u[ranked.order[: min(ranked.feasible.sum(), settings.most_samples)]]
-        for centre, half_width, height in islice(other_basins(samples, whole.models), _MOST_BASINS):
-            search = self._search(whole.around(centre, half_width), settings.exploit)
-            centres = np.tile(centre, (settings.candidates // 2, 1))
-            found = search.best(scatter(whole.models, centres, 1e-2, self._rng))
-            least_gain = settings.worth_descending * height
-            if found and np.exp(found.score) > least_gain and not self._would_fail(found):
-                return found.u
-        return None
-
-    def _within(self, region: Region, tactic: Tactic) -> Array | None:
-        ranked, settings = self.incumbents, self._settings
+    def _anywhere(self, tactic: Tactic) -> Array | None:
+        """A point by the models of the whole space."""
+        region, ranked, settings = self._regions.whole, self.incumbents, self._settings
         one_objective = self._data.n_obj == 1
         count = settings.leaders if one_objective else max(settings.leaders, len(ranked.u) // 3)
         leaders = ranked.u[self._rng.choice(ranked.order[:count], settings.candidates)]
         pivot = ranked.u[ranked.order[0]] if one_objective else leaders[0]
         anywhere = self._space.sample(settings.candidates, self._rng)
         candidates = [
-            region.low + (region.high - region.low) * anywhere,
+            anywhere,
             scatter(region.models, leaders, 1e-3, self._rng),
             along_axes(np.tile(pivot, (settings.candidates // 2, 1)), self._rng),
         ]
@@ -135,17 +107,29 @@ class Planner:
         # From here on the model stays the same, so a thorough search would find the same point each time.
         is_full = len(self._pending) > _MOST_BELIEVED
         found = is_full and search.best_of(u[::_STRIDE_IF_FULL])
-        gap = tactic.least_gap if ranked.feasible.any() and not self._repeats else 0
-        if not found and tactic is settings.explore and self._is_mostly_repeats():
+        if not found and tactic.prefers_unrun and self._is_mostly_repeats():
             # Only a run can show that a design is better than its neighbours suggest.
             found = replace(search, taken=self._taken).best(u)
-        found = found or search.best_apart(u, gap)
+        found = found or search.best(u)
+        if found and not is_full and self._only_polishes(found):
+            found = self._best_apart(search, u) or found
         return found and (self._safest(anywhere, found.u) if self._would_fail(found) else found.u)
+
+    def _only_polishes(self, found: Found) -> bool:
+        """Whether the best point has converged, and this one promises no more than exploiting did."""
+        if self._converged_at is None or self._repeats or self._screen:
+            return False
+        return self._gain(self._regions.whole, found) <= self._least_gain
+
+    def _best_apart(self, search: Search, candidates: Array) -> Found | None:
+        """The best that keeps a gap from the other runs, which shrinks where they are crowded."""
+        widest = cdist(candidates.clip(0, 1), self._taken, "chebyshev").min(axis=1).max()
+        return replace(search, gap=min(self._settings.gap, widest / 2)).best(candidates)
 
     def _is_mostly_repeats(self) -> bool:
         return self._repeats and len(self._taken) >= 2 * len(np.unique(self._taken, axis=0))
 
-    def _near(self, best: Array, value: Array) -> tuple[Array | None, float]:
+    def _near(self, best: Array) -> tuple[Array | None, float]:
         """A point in the trust region, and the gain that it expects over the best's value."""
         space, count = self._space, self._settings.candidates
         region = self._regions.local or self._regions.whole
@@ -160,8 +144,12 @@ class Planner:
             return None, np.inf
         if search.criterion.acquisition is None:
             return found.u, np.inf
-        objective = region.models.objectives[0]
-        return found.u, float(np.exp(found.score)) * float(objective.unwarped(objective.warped(value))[1][0])
+        return found.u, self._gain(region, found)
+
+    def _gain(self, region: Region, found: Found) -> float:
+        """The improvement that a point expects, in the objective's units."""
+        objective, best = region.models.objectives[0], self.incumbents.objectives[self.incumbents.order[0]]
+        return float(np.exp(found.score)) * float(objective.unwarped(objective.warped(best))[1][0])
 
     def _is_noisy(self) -> bool:
         """Whether the neighbours differ mostly by chance, so that all samples are needed to see past it."""

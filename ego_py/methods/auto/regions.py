@@ -25,11 +25,6 @@ class Region(NamedTuple):
     def contains(self, u: Array) -> Mask:
         return np.asarray(((self.low <= u.clip(0, 1)) & (u.clip(0, 1) <= self.high)).all(axis=1))
 
-    def around(self, centre: Array, half_width: float) -> "Region":
-        """The same models in a smaller box, which keeps every label."""
-        half, centre = np.where(self.models.space.categorical, 1, half_width), centre.clip(0, 1)
-        return self._replace(low=np.maximum(centre - half, 0), high=np.minimum(centre + half, 1))
-
 
 class Regions:
     """The regions of one ask. Each is fitted when it is first needed, from the warm starts in `state`."""
@@ -117,7 +112,8 @@ class Regions:
         # With many large models the first ask would take minutes. Later asks go on with the selection.
         cost = len(data.searched) * min(size / settings.most_samples, 1) ** 2
         rounds = max(min(rounds, int(settings.most_candidates / cost)), 1)
+        family = settings.constrained_family if data.constrained else settings.family
         processes, warm_starts = fit_outputs(
-            data, data.searched, choose, settings.family, warm_starts, rounds, self._rng
+            data, data.searched, choose, family, warm_starts, rounds, self._rng
         )
         return make_models(data, processes, settings.noisy_margin), LastFit(warm_starts, len(data.u))

@@ -1,6 +1,6 @@
 """Finding the point that scores best: many candidates at once, then a local search from the winner."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +16,6 @@ from ego_py.methods.auto.screen import Screen
 _RETREATS = np.array([[0], [1e-6], [1e-4], [1e-2], [0.3]])
 _SCREENED_FIRST = 30
 _WIDEST_SCATTER = 0.3
-# Shares of a gap that are tried in turn.
-_GAP_SHARES = (1, 1 / 2, 1 / 4, 1 / 8)
 
 
 class Found(NamedTuple):
@@ -37,8 +35,8 @@ class Search:
     taken: Array
     pending: Array
     screen: Screen | None
-    least_gap: float = 0.0
-    """From the points that are taken."""
+    gap: float = 0.0
+    """The least distance from the points that are taken."""
 
     def best(self, candidates: Array) -> Found | None:
         """The best new, allowed point; None if no candidate is one."""
@@ -53,14 +51,6 @@ class Search:
             found = self._polished(found, space.movable(found.u) & (space.levels == 0))
         return found
 
-    def best_apart(self, candidates: Array, gap: float) -> Found | None:
-        """The same, this far from the taken points. The gap gives way to crowding and to the screen."""
-        for share in _GAP_SHARES if gap else ():
-            found = replace(self, least_gap=share * gap).best(candidates)
-            if found and not found.shortfall:
-                return found
-        return self.best(candidates)
-
     def best_of(self, candidates: Array) -> Found | None:
         """As `best`, without a local search."""
         return self._winner(candidates.clip(self.low, self.high))
@@ -69,8 +59,8 @@ class Search:
         space = self.criterion.models.space
         u = space.snap(u)
         u = u[space.is_new(u, self.taken)]
-        if self.least_gap:
-            u = u[(cdist(u, self.taken, "chebyshev") > self.least_gap).all(axis=1)]
+        if self.gap:
+            u = u[(cdist(u, self.taken, "chebyshev") > self.gap).all(axis=1)]
         if self.screen:
             u = u[self.screen.is_apart(u, self.pending)]
         if not len(u) or not len(u := u[space.allowed(u)]):

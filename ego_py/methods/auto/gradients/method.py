@@ -155,15 +155,9 @@ def _probe(step: Step, check: Check, runs: Runs, state: State) -> Array | None:
     return u
 
 
-class _Exploring(BlackBox):
-    """The descents have seen to the best point's surroundings, and to other basins."""
-
-    _configuration = replace(BlackBox._configuration, nearby_share=0, descent_share=0)
-
-
 def _black_box(step: Step) -> Array:
     """The runs of a descent lie close together, so the starting design is made up for first."""
-    search, taken, task = _Exploring(), step.history.taken, step.task
+    search, taken, task = BlackBox(), step.history.taken, step.task
     size, apart = search.start_size(task), taken[:1]
     for u in taken[1:]:
         if len(apart) < size and np.abs(apart - u).max(axis=1).min() > _APART:
