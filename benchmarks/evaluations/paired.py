@@ -2,6 +2,10 @@
 
 python benchmarks/evaluations/paired.py single rough --change patience=3 explore.sd_factor=1.0
 python benchmarks/evaluations/paired.py single --change patience=3 --first 1000   # confirm on others
+python benchmarks/evaluations/paired.py single --screen patience=3 trust_width=1.0 start_width=1.0
+
+A screen measures each change as precisely as a run of its own would, in the time of one. Each instance
+is run with a random half of the changes, and again with the other half.
 
 For a change to the code, keep the runs from before it with --log, and name the new ones with --label.
 """
@@ -54,32 +58,72 @@ def log_saving(ours, theirs):
     return float(np.log(needed[1] / needed[0]).mean())
 
 
+def compare(cases, first, label, against, tools, log):
+    """For each case, ln of the saving, the accuracy and the CPU ratio of one tool over another."""
+    jobs = [(name, tool, seed) for seed, name in enumerate(cases, first) for tool in (label, against)]
+    runs, rows = run.collect(cases, tools, jobs, log), []
+    for name, case in cases.items():
+        ours, theirs = runs[name][label][0], runs[name][against][0]
+        curves = measure.curve(ours, case), measure.curve(theirs, case)
+        rows.append([log_saving(*curves), *np.log([measure.accuracy(*curves), ours["ms"] / theirs["ms"]])])
+    return rows
+
+
+def screen(cases, first, changes, log):
+    """The rows of `compare`, and for each case +1 or -1 for the run that has each change."""
+    rows, signs = [], []
+    for seed, (name, case) in enumerate(cases.items(), first):
+        signs.append(np.random.default_rng([seed, 2]).choice([-1, 1], len(changes)))
+        halves = [[c for c, sign in zip(changes, signs[-1], strict=True) if sign == side] for side in (1, -1)]
+        labels = [" ".join(half) or "unchanged" for half in halves]
+        tools = dict(zip(labels, map(contender, halves), strict=True))
+        rows += compare({name: case}, seed, *labels, tools, log)
+    return rows, signs
+
+
+def print_effects(labels, what, rows, signs):
+    """By least squares, which for one change is the mean."""
+    rows, signs = np.array(rows), np.array(signs, dtype=float)
+    effects = np.linalg.lstsq(signs, rows, rcond=None)[0]
+    variance = ((rows - signs @ effects) ** 2).sum(axis=0) / (len(rows) - len(labels))
+    errors = np.sqrt(np.outer(np.linalg.inv(signs.T @ signs).diagonal(), variance))
+    for label, (saving, accuracy, cpu), error in zip(labels, np.exp(effects), errors, strict=True):
+        print(
+            f"{label}, {len(rows)} {what}: saving {saving:.3f} ± {error[0]:.3f}, "
+            f"accuracy {accuracy:.2f} ± {error[1]:.2f}, CPU {cpu:.2f}",
+            flush=True,
+        )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("kinds", nargs="+", choices=KINDS)
-    parser.add_argument("--change", nargs="*", default=[], help="fields of the Configuration")
+    changes = parser.add_mutually_exclusive_group()
+    changes.add_argument("--change", nargs="*", default=[], help="fields of the Configuration")
+    changes.add_argument("--screen", nargs="+", help="the same, with a result for each")
     parser.add_argument("--first", type=int, default=0, help="the number of the first instance")
     parser.add_argument("--count", type=int, default=120, help="instances of each kind")
     parser.add_argument("--log", type=Path, help="keep the runs here, and skip those already in it")
     parser.add_argument("--label", help="of the changed runs in the log")
     parser.add_argument("--against", default="unchanged", help="the label of the runs to compare with")
     args = parser.parse_args()
-    label = args.label or " ".join(args.change)
-    tools = {args.against: contender([]), label: contender(args.change)}
+    labels, all_rows, all_signs = args.screen or [args.label or " ".join(args.change)], [], []
+    if args.count <= 2 * len(labels):
+        parser.error("--count must be over twice the number of results")
     for kind in args.kinds:
         cases = {f"{kind}{i}": KINDS[kind](i) for i in range(args.first, args.first + args.count)}
-        jobs = [(name, tool, i) for i, name in enumerate(cases, args.first) for tool in tools]
-        runs = run.collect(cases, tools, jobs, args.log)
-        curves = {name: {t: measure.curve(runs[name][t][0], cases[name]) for t in tools} for name in cases}
-        gains = np.array([log_saving(each[label], each[args.against]) for each in curves.values()])
-        closer = run.geometric_mean([measure.accuracy(c[label], c[args.against]) for c in curves.values()])
-        cpu = run.geometric_mean([runs[n][label][0]["ms"] / runs[n][args.against][0]["ms"] for n in cases])
-        error = gains.std(ddof=1) / np.sqrt(len(gains))
-        print(
-            f"{label}, {len(cases)} {kind}: saving {np.exp(gains.mean()):.3f} ± {error:.3f}, "
-            f"accuracy {closer:.2f}, CPU {cpu:.2f}",
-            flush=True,
-        )
+        if args.screen:
+            rows, signs = screen(cases, args.first, args.screen, args.log)
+        else:
+            tools = {args.against: contender([]), labels[0]: contender(args.change)}
+            rows, signs = (
+                compare(cases, args.first, labels[0], args.against, tools, args.log),
+                [[1]] * len(cases),
+            )
+        print_effects(labels, kind, rows, signs)
+        all_rows, all_signs = all_rows + rows, all_signs + signs
+    if len(args.kinds) > 1:
+        print_effects(labels, "in all", all_rows, all_signs)
 
 
 if __name__ == "__main__":
