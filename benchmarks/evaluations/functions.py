@@ -123,6 +123,14 @@ def quadrics(dimension, n_con, seed):
     return lambda x: offsets + (slopes + curvatures @ (x - feasible) / sqrt(dimension)) @ (x - feasible)
 
 
+def tails(dimension, seed):
+    """A straight front. Past its ends, one objective gains next to nothing while the other soars."""
+    rng = np.random.default_rng(seed)
+    centre, steepness = rng.uniform(0.2, 0.8, dimension - 1), 10 ** rng.uniform(1, 2.3)
+    slopes = 1e-3 * rng.random((2, dimension))
+    return lambda x: np.array([x[0], 1 - x[0]]) * (1 + steepness * np.sum((x[1:] - centre) ** 2)) + slopes @ x
+
+
 def decay_fit(x):
     """Calibration: the squared misfit of a damped oscillation."""
     t = np.linspace(0, 4, 30)

@@ -69,6 +69,12 @@ def batch(number):
     return replace(case, batch=size, budget=case.budget // size * size)
 
 
+def mixed(number):
+    """With whole numbers, labels or both. The best value is a lower bound."""
+    case = suites.coco(_UNIMODAL[number % 8], 3 + number // 8 % 3, 100 + number, 60)
+    return replace(suites.mixed(case, *[((0,), (1,)), ((0, 1), ()), ((), (0,))][number % 3]), best=0.0)
+
+
 def wide(number):
     """In every third case only a few of the variables matter."""
     d = 20 + 4 * (number % 4)
@@ -143,15 +149,17 @@ def constrained(number):
 
 
 def ends(number):
-    """Fronts whose ends lie in narrow wells, in corners, or where few samples fall."""
+    """Fronts whose ends lie in narrow wells, in corners or where few samples fall, or have steep tails."""
     rng, d = np.random.default_rng([number, 3]), min(_dimension(number), 6)
     budget, bounds = 30 + 8 * d, [(0, 1)] * d
-    if number % 4 == 0:
+    if number % 5 == 4:
+        case = Case(fn.tails(d, number), bounds, budget, n_obj=2)
+    elif number % 5 == 0:
         pair = [rng.choice([fn.wells, fn.landscape])(d, 2 * number + i) for i in range(2)]
         case = Case(lambda x: [f(x) for f in pair], bounds, budget, n_obj=2)
-    elif number % 4 == 1:
+    elif number % 5 == 1:
         case = Case(*fn.sizing(d, 2, number), budget, n_obj=2, n_con=1)
-    elif number % 4 == 2:
+    elif number % 5 == 2:
         case = suites.coco_pair(*rng.choice(_UNIMODAL, 2).tolist(), d, budget)
     else:
         plain = suites.from_pymoo(str(rng.choice(["zdt2", "zdt3", "zdt6"])), budget, n_var=d)
@@ -172,6 +180,7 @@ KINDS = {
         basins,
         rippled,
         batch,
+        mixed,
         wide,
         rough,
         noisy,

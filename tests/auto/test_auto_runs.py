@@ -118,3 +118,38 @@ def test_beside_very_many_pending_runs_a_batch_is_new_allowed_and_good():
 def test_a_crowded_range_is_explored_more_finely():
     result = minimize(lambda x: (x[0] - 0.3) ** 2, [(0, 1)], max_evals=70, seed=0)
     assert (np.abs(result.history.x - 0.3) < 1e-3).sum() < 12
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_label_that_is_known_to_be_worse_is_not_tried_over_and_over(seed):
+    runs = []
+
+    def cost(p):
+        runs.append([p["t"], p["n"], "abc".index(p["m"])])
+        return (p["t"] - 0.4) ** 2 + 0.02 * (p["n"] - 5) ** 2 + {"a": 0.3, "b": 0, "c": 0.1}[p["m"]]
+
+    variables = {"t": (0, 1), "n": ego_py.Integer(1, 9), "m": ego_py.Choice(list("abc"))}
+    assert minimize(cost, variables, max_evals=80, seed=seed).fun < 1e-8
+    t, n, label = np.transpose(runs)
+    assert ((np.abs(t - 0.4) < 1e-3) & (n == 5) & (label != 1)).sum() <= 6
+
+
+def test_runs_do_not_crowd_just_past_the_edge_of_failures():
+    failed = []
+
+    def bowl(x):
+        failed.append(x[0] <= 0.4)
+        return np.nan if failed[-1] else (x[0] - 0.3) ** 2 + (x[1] - 0.6) ** 2
+
+    for seed in range(4):
+        minimize(bowl, [(0, 1)] * 2, max_evals=80, seed=seed)
+    assert np.mean(failed) < 0.36
+
+
+def test_steep_tails_do_not_draw_the_search_away_from_a_front():
+    def costs(x):
+        height = 1 + 100 * ((x[1] - 0.4) ** 2 + (x[2] - 0.6) ** 2)
+        return x[0] * height + 1e-3 * (1 - x[1]), (1 - x[0]) * height + 1e-3 * x[2]
+
+    fronts = [minimize(costs, [(0, 1)] * 3, n_obj=2, max_evals=50, seed=seed).fun for seed in range(3)]
+    assert np.median([(front < 1.1).all(axis=1).sum() for front in fronts]) > 11

@@ -22,6 +22,8 @@ class Tactic:
     """Of the probability that the evaluation succeeds. At 1, exploiting keeps trying just past a cliff."""
     widening_share: float = 0.0
     """Of the steps that try to extend a front rather than fill it in."""
+    gap: float = 0.0
+    """In the cube, from every other run. Without it, runs crowd at the best point or where runs fail."""
     prefers_unrun: bool = False
     """Whether it takes a design that has not been run, once half the runs are repeats."""
 
@@ -34,7 +36,9 @@ class Configuration:
     acquisition: Callable[[float], Acquisition] = ExpectedImprovement
     """For one objective, from the value to beat."""
     exploit: Tactic = Tactic(0.4, 0.8, follows_constraints=True, success_power=3)
-    explore: Tactic = Tactic(1.4, 1.4, follows_constraints=False, success_power=1, prefers_unrun=True)
+    explore: Tactic = Tactic(
+        1.4, 1.4, follows_constraints=False, success_power=1, gap=0.04, prefers_unrun=True
+    )
     explore_front: Tactic = Tactic(0.8, 0.8, follows_constraints=False, success_power=1, widening_share=0.5)
     """Spreading along a front explores by itself, so its factor is smaller."""
 
@@ -50,8 +54,6 @@ class Configuration:
     """The share of that lead below which an expected gain is not worth an evaluation."""
     recheck: int = 4
     """A converged point is looked at again after this many more samples, in case its model was wrong."""
-    gap: float = 0.04
-    """In the cube: how far a step keeps from other runs when no point is worth an evaluation."""
 
     most_samples: int = 400
     """In one fit, which costs the cube of this."""

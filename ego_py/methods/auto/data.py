@@ -45,12 +45,6 @@ class Ranking:
             violation = total_violation(self.constraints)
         return np.lexsort([merit, violation, ~self.feasible, ~self.allowed])
 
-    def lead(self, distance: float) -> float:
-        """Of the best point over all this far from it. As a scale for gains, it ignores the worst values."""
-        best, y = self.order[0], self.objectives[:, 0]
-        elsewhere = self.feasible & (np.abs(self.u - self.u[best]).max(axis=1) > distance)
-        return float((y[elsewhere].min() if elsewhere.any() else y.max()) - y[best])
-
 
 class Data:
     """The samples `u`, and their (n, outputs) values `y` and known noise `sd`, with NaN where there is none.

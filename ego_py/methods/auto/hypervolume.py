@@ -12,6 +12,8 @@ from ego_py.pareto import Boxes, TooManyBoxesError, nondominated_boxes, pareto_m
 
 # How far the reference point lies beyond the front, in the front's ranges.
 _MARGIN = 0.2
+# A point that gains less than this in one objective for each unit lost in the others is no end of the front.
+_LEAST_TRADE = 0.02
 _TIE = 1e-9
 _MOST_BOXES = 1500
 _TINY = 1e-300
@@ -77,5 +79,7 @@ class HypervolumeImprovement(Acquisition):
 
 def _extent(front: Array, spans: Array) -> Array:
     """(n_obj,) how far a front that starts at 0 reaches. `spans` are those of all the values."""
+    scaled = front / np.maximum(front.max(axis=0), 1e-6 * spans)
+    proper = front[pareto_mask(scaled + _LEAST_TRADE * scaled.sum(axis=1, keepdims=True))]
     # One or two points say little about it.
-    return np.maximum(front.max(axis=0), (0.3 if len(front) <= 2 else 1e-9) * spans)
+    return np.maximum(proper.max(axis=0), (0.3 if len(proper) <= 2 else 1e-9) * spans)

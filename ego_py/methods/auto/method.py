@@ -45,8 +45,9 @@ class BlackBox(Method):
             return points
         state = State.read(step.memory, data)
         planner = Planner(step, data, state, self._configuration, may_repeat=self.repeats(step.task))
-        for exploiting in self._schedule(step, data, planner.incumbents, planner.lead):
-            u = planner.exploit() if exploiting else None
+        lead = self._lead(planner.incumbents)
+        for exploiting in self._schedule(step, data, planner.incumbents, lead):
+            u = planner.exploit(self._configuration.converged * lead) if exploiting else None
             if u is None and (u := planner.explore()) is None:
                 break
             planner.accept(u)
@@ -76,3 +77,10 @@ class BlackBox(Method):
             stale = min(stale, int(progress[::-1].argmax()))
         turn = stale + len(step.history.failed) + len(step.history.pending)
         return [turn % (patience + 1) < patience]
+
+    def _lead(self, ranked: Ranking) -> float:
+        """A scale for gains that ignores both the worst values and the best point's own close neighbours."""
+        best, y = ranked.order[0], ranked.objectives[:, 0]
+        apart = np.abs(ranked.u - ranked.u[best]).max(axis=1)
+        elsewhere = ranked.feasible & (apart > self._configuration.elsewhere)
+        return float((y[elsewhere].min() if elsewhere.any() else y.max()) - y[best])

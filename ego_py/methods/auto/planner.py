@@ -4,7 +4,6 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from ego_py.arrays import Array
 from ego_py.gp.classifier import log_success
@@ -45,8 +44,6 @@ class Planner:
         self._told = len(data.sample_of)
         self._log_success = log_success(step.history.observations.u, step.history.failed, self._space)
         self.incumbents = self._regions.incumbents
-        self.lead = self.incumbents.lead(configuration.elsewhere)
-        self._least_gain = configuration.converged * self.lead
         self._screen = Screen(step, data, self.incumbents) if step.table_model else None
 
     @property
@@ -63,28 +60,25 @@ class Planner:
         settings = self._settings
         return self._anywhere(settings.explore_front if self._data.n_obj > 1 else settings.explore)
 
-    def exploit(self) -> Array | None:
-        """None once the best point has converged, so that the rest of the budget looks for a better basin."""
+    def exploit(self, least_gain: float) -> Array | None:
+        """None once the best point has converged, so that the rest of the budget looks for a better basin.
+
+        It has when a step expects less than `least_gain`, in the objective's units.
+        """
         data, best = self._data, self.incumbents.order[0]
-        since = self._converged_at
-        if since is not None and len(data.u) < since + self._settings.recheck and data.allowed[best]:
+        row, since = self._state.converged or (None, 0)
+        if row == data.rows[best] and len(data.u) < since + self._settings.recheck and data.allowed[best]:
             return None
         if (check := self._noise_check(locally=data.n_obj == 1)) is not None:
             return check
         if data.n_obj > 1 or self._is_noisy() or (self._screen and len(self._pending)):
             return self._anywhere(self._settings.exploit)
-        u, gain = self._near(self.incumbents.u[best])
+        u, gain = self._near(self.incumbents.u[best], self.incumbents.objectives[best])
         # A best point that is only predicted has yet to be run.
-        if gain > self._least_gain or not data.observed.feasible[best]:
+        if gain > least_gain or not data.observed.feasible[best]:
             return u
         self._state = replace(self._state, converged=(int(data.rows[best]), len(data.u)))
         return None
-
-    @property
-    def _converged_at(self) -> int | None:
-        """The number of samples when the best point last promised no gain; None if it never has."""
-        row, since = self._state.converged or (None, 0)
-        return since if row == self._data.rows[self.incumbents.order[0]] else None
 
     def _anywhere(self, tactic: Tactic) -> Array | None:
         """A point by the models of the whole space."""
@@ -110,26 +104,15 @@ class Planner:
         if not found and tactic.prefers_unrun and self._is_mostly_repeats():
             # Only a run can show that a design is better than its neighbours suggest.
             found = replace(search, taken=self._taken).best(u)
+        if not found and tactic.gap and ranked.feasible.any() and not self._repeats and not self._screen:
+            found = search.best_apart(u, tactic.gap)
         found = found or search.best(u)
-        if found and not is_full and self._only_polishes(found):
-            found = self._best_apart(search, u) or found
         return found and (self._safest(anywhere, found.u) if self._would_fail(found) else found.u)
-
-    def _only_polishes(self, found: Found) -> bool:
-        """Whether the best point has converged, and this one promises no more than exploiting did."""
-        if self._converged_at is None or self._repeats or self._screen:
-            return False
-        return self._gain(self._regions.whole, found) <= self._least_gain
-
-    def _best_apart(self, search: Search, candidates: Array) -> Found | None:
-        """The best that keeps a gap from the other runs, which shrinks where they are crowded."""
-        widest = cdist(candidates.clip(0, 1), self._taken, "chebyshev").min(axis=1).max()
-        return replace(search, gap=min(self._settings.gap, widest / 2)).best(candidates)
 
     def _is_mostly_repeats(self) -> bool:
         return self._repeats and len(self._taken) >= 2 * len(np.unique(self._taken, axis=0))
 
-    def _near(self, best: Array) -> tuple[Array | None, float]:
+    def _near(self, best: Array, value: Array) -> tuple[Array | None, float]:
         """A point in the trust region, and the gain that it expects over the best's value."""
         space, count = self._space, self._settings.candidates
         region = self._regions.local or self._regions.whole
@@ -144,12 +127,8 @@ class Planner:
             return None, np.inf
         if search.criterion.acquisition is None:
             return found.u, np.inf
-        return found.u, self._gain(region, found)
-
-    def _gain(self, region: Region, found: Found) -> float:
-        """The improvement that a point expects, in the objective's units."""
-        objective, best = region.models.objectives[0], self.incumbents.objectives[self.incumbents.order[0]]
-        return float(np.exp(found.score)) * float(objective.unwarped(objective.warped(best))[1][0])
+        objective = region.models.objectives[0]
+        return found.u, float(np.exp(found.score)) * float(objective.unwarped(objective.warped(value))[1][0])
 
     def _is_noisy(self) -> bool:
         """Whether the neighbours differ mostly by chance, so that all samples are needed to see past it."""

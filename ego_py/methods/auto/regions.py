@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from ego_py.arrays import Array, Indices, Mask
 from ego_py.methods.auto.composition import make_models
@@ -53,8 +54,12 @@ class Regions:
         if last is None or stretch is None:
             last, stretch = self.whole.fit, self.whole.models.processes[0].metric.stretch
         best = self.incumbents.u[self.incumbents.order[0]]
-        offsets = space.features(data.u) - space.features(best[None])
-        distances = ((offsets @ stretch if stretch.ndim == 2 else offsets * stretch) ** 2).sum(axis=1)
+        around = np.vstack([best, space.neighbours(best)[: count // 2]]) if space.levels.any() else best[None]
+        x, centres = (space.features(u) for u in (data.u, around))
+        x, centres = (each @ stretch if stretch.ndim == 2 else each * stretch for each in (x, centres))
+        distances, *to_other_levels = cdist(centres, x)
+        # The box reaches other levels. A model that lacked their runs would ask for them over and over.
+        distances[[each.argmin() for each in to_other_levels]] = 0
 
         def nearest(rows: Indices) -> tuple[Indices, Array, float]:
             rows = rows[np.argsort(distances[rows], kind="stable")[:count]]

@@ -1,6 +1,6 @@
 """Finding the point that scores best: many candidates at once, then a local search from the winner."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -50,6 +50,11 @@ class Search:
             found = self._winner(np.vstack([found.u, neighbours])) or found
             found = self._polished(found, space.movable(found.u) & (space.levels == 0))
         return found
+
+    def best_apart(self, candidates: Array, gap: float) -> Found | None:
+        """The same, this far from the taken points, or less where they are crowded."""
+        widest = cdist(candidates.clip(self.low, self.high), self.taken, "chebyshev").min(axis=1).max()
+        return replace(self, gap=min(gap, widest / 2)).best(candidates)
 
     def best_of(self, candidates: Array) -> Found | None:
         """As `best`, without a local search."""

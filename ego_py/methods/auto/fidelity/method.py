@@ -19,8 +19,8 @@ from ego_py.methods.auto.method import BlackBox
 from ego_py.methods.base import Method, Step, Task
 from ego_py.space.designs import farthest_points
 
-# A step that explores is often a cheap run here. So it comes sooner.
-_TRUE = Configuration(progress=1e-2)
+# A step that explores is often a cheap run here. So it comes sooner, and may also look close to earlier runs.
+_TRUE = Configuration(progress=1e-2, explore=replace(Configuration.explore, gap=0))
 _LOWER = replace(_TRUE, converged=1e-3, patience=1, noise_check_from=MAX_POINTS)
 
 
