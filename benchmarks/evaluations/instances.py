@@ -1,7 +1,7 @@
 """Problems drawn afresh from the tuning families, to confirm a gain on ones that did not choose it."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import functions as fn
 import numpy as np
@@ -111,8 +111,9 @@ def _tuning():
     return suites.load("tuning")
 
 
-def _listed(kind):
-    return [case for case in _tuning().values() if case.kind == kind]
+def _listed(kind, number):
+    listed = [case for case in _tuning().values() if case.kind == kind]
+    return listed[number % len(listed)]
 
 
 def _with_optimum(fun, bounds, budget):
@@ -144,8 +145,7 @@ def islands(number):
 
 def constrained(number):
     """Every third is of the tuning set, so only its seed is new."""
-    listed = _listed("constrained")
-    return (vertex, islands, lambda i: listed[i % len(listed)])[number % 3](number // 3)
+    return (vertex, islands, partial(_listed, "constrained"))[number % 3](number // 3)
 
 
 def ends(number):
@@ -170,7 +170,7 @@ def ends(number):
 
 def multi(number):
     """Of the tuning set, so only the seed is new."""
-    return _listed("multi")[number % len(_listed("multi"))]
+    return _listed("multi", number)
 
 
 KINDS = {

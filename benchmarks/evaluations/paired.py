@@ -58,27 +58,26 @@ def log_saving(ours, theirs):
     return float(np.log(needed[1] / needed[0]).mean())
 
 
-def compare(cases, first, label, against, tools, log):
-    """For each case, ln of the saving, the accuracy and the CPU ratio of one tool over another."""
-    jobs = [(name, tool, seed) for seed, name in enumerate(cases, first) for tool in (label, against)]
+def compare(cases, first, pairs, tools, log):
+    """For each case, ln of the saving, accuracy and CPU ratio of its pair's first tool over the second."""
+    jobs = [(name, tool, seed) for seed, name in enumerate(cases, first) for tool in pairs[name]]
     runs, rows = run.collect(cases, tools, jobs, log), []
     for name, case in cases.items():
-        ours, theirs = runs[name][label][0], runs[name][against][0]
+        ours, theirs = (runs[name][tool][0] for tool in pairs[name])
         curves = measure.curve(ours, case), measure.curve(theirs, case)
         rows.append([log_saving(*curves), *np.log([measure.accuracy(*curves), ours["ms"] / theirs["ms"]])])
     return rows
 
 
-def screen(cases, first, changes, log):
-    """The rows of `compare`, and for each case +1 or -1 for the run that has each change."""
-    rows, signs = [], []
-    for seed, (name, case) in enumerate(cases.items(), first):
+def screen(cases, first, changes):
+    """Each case's pair of tools, those tools by label, and +1 or -1 for the one that has each change."""
+    pairs, tools, signs = {}, {}, []
+    for seed, name in enumerate(cases, first):
         signs.append(np.random.default_rng([seed, 2]).choice([-1, 1], len(changes)))
         halves = [[c for c, sign in zip(changes, signs[-1], strict=True) if sign == side] for side in (1, -1)]
-        labels = [" ".join(half) or "unchanged" for half in halves]
-        tools = dict(zip(labels, map(contender, halves), strict=True))
-        rows += compare({name: case}, seed, *labels, tools, log)
-    return rows, signs
+        pairs[name] = [" ".join(half) or "unchanged" for half in halves]
+        tools.update(zip(pairs[name], map(contender, halves), strict=True))
+    return pairs, tools, signs
 
 
 def print_effects(labels, what, rows, signs):
@@ -113,13 +112,11 @@ def main():
     for kind in args.kinds:
         cases = {f"{kind}{i}": KINDS[kind](i) for i in range(args.first, args.first + args.count)}
         if args.screen:
-            rows, signs = screen(cases, args.first, args.screen, args.log)
+            pairs, tools, signs = screen(cases, args.first, args.screen)
         else:
+            pairs, signs = dict.fromkeys(cases, (labels[0], args.against)), [[1]] * len(cases)
             tools = {args.against: contender([]), labels[0]: contender(args.change)}
-            rows, signs = (
-                compare(cases, args.first, labels[0], args.against, tools, args.log),
-                [[1]] * len(cases),
-            )
+        rows = compare(cases, args.first, pairs, tools, args.log)
         print_effects(labels, kind, rows, signs)
         all_rows, all_signs = all_rows + rows, all_signs + signs
     if len(args.kinds) > 1:

@@ -31,7 +31,7 @@ class Tactic:
 @dataclass(frozen=True)
 class Configuration:
     family: Family = field(default_factory=Family)
-    constrained_family: Family = field(default_factory=lambda: Family(trend=QuadraticTrend(slope_weight=4)))
+    constrained_trend: QuadraticTrend = field(default_factory=lambda: QuadraticTrend(slope_weight=4))
     """A model that expects straight slopes steps further, and so reaches the active constraints sooner."""
     acquisition: Callable[[float], Acquisition] = ExpectedImprovement
     """For one objective, from the value to beat."""

@@ -54,25 +54,25 @@ class Regions:
         if last is None or stretch is None:
             last, stretch = self.whole.fit, self.whole.models.processes[0].metric.stretch
         best = self.incumbents.u[self.incumbents.order[0]]
-        around = np.vstack([best, space.neighbours(best)[: count // 2]]) if space.levels.any() else best[None]
-        x, centres = (space.features(u) for u in (data.u, around))
-        x, centres = (each @ stretch if stretch.ndim == 2 else each * stretch for each in (x, centres))
-        distances, *to_other_levels = cdist(centres, x)
+        jumps = space.neighbours(best) if space.levels.any() else data.u[:0]
+
+        def stretched(u: Array) -> Array:
+            return space.features(u) @ stretch if stretch.ndim == 2 else space.features(u) * stretch
+
+        distances = cdist(stretched(np.vstack([best, jumps[: count // 2]])), stretched(data.u))
+        from_best, from_jumps = distances[0], distances[1:]
         # The box reaches other levels. A model that lacked their runs would ask for them over and over.
-        distances[[each.argmin() for each in to_other_levels]] = 0
+        from_best[from_jumps.argmin(axis=1)] = 0
 
         def nearest(rows: Indices) -> tuple[Indices, Array, float]:
-            rows = rows[np.argsort(distances[rows], kind="stable")[:count]]
+            rows = rows[np.argsort(from_best[rows], kind="stable")[:count]]
             return rows, best, max(2 * float(np.abs(data.u[rows] - best).max()), 1e-9)
 
         models, fit = self._fit(nearest, count, last)
         centre = best.clip(0, 1)
         half = settings.trust_width * np.abs(models.processes[0].transform.u - centre).max(axis=0)
-        if space.levels.any():
-            # The box always reaches every label and the next level.
-            half = np.maximum(
-                half, np.abs(space.neighbours(best) - best).max(axis=0, initial=0) * (space.levels > 0)
-            )
+        # The box always reaches every label and the next level.
+        half = np.maximum(half, np.abs(jumps - best).max(axis=0, initial=0) * (space.levels > 0))
         return Region(np.maximum(centre - half, 0), np.minimum(centre + half, 1), models, fit)
 
     @cached_property
@@ -117,7 +117,9 @@ class Regions:
         # With many large models the first ask would take minutes. Later asks go on with the selection.
         cost = len(data.searched) * min(size / settings.most_samples, 1) ** 2
         rounds = max(min(rounds, int(settings.most_candidates / cost)), 1)
-        family = settings.constrained_family if data.constrained else settings.family
+        family = settings.family
+        if data.constrained:
+            family = replace(family, trend=settings.constrained_trend)
         processes, warm_starts = fit_outputs(
             data, data.searched, choose, family, warm_starts, rounds, self._rng
         )
